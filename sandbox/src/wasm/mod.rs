@@ -1,0 +1,182 @@
+//! Runs WebAssembly in wasmtime: compile once with [`Wasm::load`], then [`Loaded::run`] gives
+//! each run a fresh instance.
+
+mod bare;
+mod host;
+mod output;
+mod supervise;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+use wasmtime::{Config, Engine, InstancePre, Linker, Module, OptLevel, RegallocAlgorithm, Store, component};
+use wasmtime_wasi::p2::bindings::CommandPre;
+
+use self::host::Host;
+use crate::{Cancel, Error, Finished, Limits};
+
+/// The largest module that is compiled, since nothing else bounds Cranelift's time and memory.
+pub const MAX_MODULE_BYTES: usize = 64 << 20;
+
+/// The guest's calls use the host's stack. This is what a native main thread gets.
+const STACK_BYTES: usize = 8 << 20;
+
+/// What a module expects of its host.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Interface {
+    /// A core module that uses WASI preview 1.
+    Preview1,
+    /// A component that exports `wasi:cli/run`.
+    Component,
+    /// A core module with no system. It exports `main`, and may import from `dtrun` the functions
+    /// `read(pointer, length) -> length`, `write(stream, pointer, length)` and `exit(status)`.
+    Bare,
+}
+
+/// Why a module cannot be run.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    /// It is larger than [`MAX_MODULE_BYTES`].
+    #[error("the module is too large")]
+    TooLarge,
+    /// It is not valid, or imports something that does not exist.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// What a run starts from.
+#[derive(Debug)]
+pub struct Guest<'a> {
+    /// Its working folder, which it sees as the root.
+    pub scratch: &'a Path,
+    /// Folders that it may read, under their own names.
+    pub read: &'a [PathBuf],
+    /// Its environment.
+    pub env: &'a [(String, String)],
+    /// What it reads on standard input.
+    pub stdin: &'a [u8],
+    /// Whether it may use the network, where its interface has one.
+    pub net: bool,
+}
+
+/// A wasmtime engine, with the host's functions for each interface.
+pub struct Wasm {
+    engine: Engine,
+    preview1: OnceLock<Linker<Host>>,
+    components: OnceLock<component::Linker<Host>>,
+}
+
+fn failed(error: &wasmtime::Error) -> Error {
+    Error::Wasmtime(format!("{error:#}"))
+}
+
+impl Wasm {
+    /// Sets the engine up.
+    pub fn new() -> Result<Self, Error> {
+        let mut config = Config::new();
+        // Examples run for microseconds, so the time to compile them is all that counts.
+        config
+            .consume_fuel(true)
+            .cranelift_opt_level(OptLevel::None)
+            .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass)
+            .generate_address_map(false)
+            .wasm_backtrace_max_frames(None)
+            .max_wasm_stack(STACK_BYTES)
+            .async_stack_size(STACK_BYTES + (1 << 20));
+        #[cfg(not(windows))]
+        config.native_unwind_info(false);
+        let engine = Engine::new(&config).map_err(|e| failed(&e))?;
+        Ok(Self { engine, preview1: OnceLock::new(), components: OnceLock::new() })
+    }
+
+    /// Compiles a module, on the current rayon pool.
+    pub fn load(&self, bytes: &[u8], interface: Interface) -> Result<Loaded, LoadError> {
+        if bytes.len() > MAX_MODULE_BYTES {
+            return Err(LoadError::TooLarge);
+        }
+        let entry = self.link(bytes, interface).map_err(|error| LoadError::Invalid(format!("{error:#}")))?;
+        Ok(Loaded { engine: self.engine.clone(), entry })
+    }
+
+    fn link(&self, bytes: &[u8], interface: Interface) -> wasmtime::Result<Entry> {
+        const DISTINCT: &str = "the names of WASI are distinct";
+        Ok(match interface {
+            Interface::Preview1 => {
+                let module = Module::from_binary(&self.engine, bytes)?;
+                let linker = self.preview1.get_or_init(|| {
+                    let mut linker = Linker::new(&self.engine);
+                    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| &mut host.wasi)
+                        .expect(DISTINCT);
+                    // WASI's own turns a status from 126 up into an error of the host's.
+                    linker
+                        .allow_shadowing(true)
+                        .func_wrap("wasi_snapshot_preview1", "proc_exit", host::exit)
+                        .expect(DISTINCT);
+                    linker
+                });
+                Entry::Preview1(linker.instantiate_pre(&module)?)
+            }
+            Interface::Component => {
+                let component = component::Component::from_binary(&self.engine, bytes)?;
+                let linker = self.components.get_or_init(|| {
+                    let mut linker = component::Linker::new(&self.engine);
+                    wasmtime_wasi::p2::add_to_linker_async(&mut linker).expect(DISTINCT);
+                    linker
+                });
+                Entry::Component(CommandPre::new(linker.instantiate_pre(&component)?)?)
+            }
+            Interface::Bare => Entry::Bare(bare::link(&Module::from_binary(&self.engine, bytes)?)?),
+        })
+    }
+}
+
+enum Entry {
+    Preview1(InstancePre<Host>),
+    Component(CommandPre<Host>),
+    Bare(InstancePre<Host>),
+}
+
+/// A compiled module.
+pub struct Loaded {
+    engine: Engine,
+    entry: Entry,
+}
+
+impl Loaded {
+    /// Runs it to its end in a fresh instance.
+    pub fn run(&self, guest: &Guest, limits: &Limits, cancel: &Cancel) -> Result<Finished, Error> {
+        let mut store = Host::store(&self.engine, guest, limits).map_err(|e| failed(&e))?;
+        let ending = match supervise::drive(self.start(&mut store), guest.scratch, limits, cancel)? {
+            Ok(result) => store.data().ending(result),
+            Err(limit) => crate::Ending::Limit(limit),
+        };
+        let [stdout, stderr] = store.data().output.take();
+        let mut finished = Finished { ending, stdout, stderr };
+        finished.name_hidden_limits(Some(guest.scratch), limits);
+        Ok(finished)
+    }
+
+    /// Gives the exit status.
+    async fn start(&self, store: &mut Store<Host>) -> wasmtime::Result<i32> {
+        match &self.entry {
+            Entry::Preview1(module) => {
+                let instance = module.instantiate_async(&mut *store).await?;
+                instance.get_typed_func::<(), ()>(&mut *store, "_start")?.call_async(store, ()).await?;
+                Ok(0)
+            }
+            Entry::Component(component) => {
+                let command = component.instantiate_async(&mut *store).await?;
+                Ok(command.wasi_cli_run().call_run(store).await?.is_err().into())
+            }
+            Entry::Bare(module) => {
+                let instance = module.instantiate_async(&mut *store).await?;
+                instance
+                    .get_typed_func::<(i32, i32), i32>(&mut *store, "main")?
+                    .call_async(store, (0, 0))
+                    .await
+            }
+        }
+    }
+}
