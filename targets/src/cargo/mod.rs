@@ -1,0 +1,164 @@
+//! Asks cargo what a workspace holds, and has it build the libraries that blocks use.
+
+mod build;
+mod fallback;
+mod flags;
+mod messages;
+mod stand_in;
+mod untrusted;
+mod workspace;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use build::{AbsentCrate, Build, Library, Request};
+use dtrun_sandbox::{Cancel, Ending, Finished, Folder, Jail, Program, run_trusted};
+pub use workspace::{Package, Workspace};
+
+use self::untrusted::Confinement;
+use crate::{
+    Error, Toolchain,
+    toolchain::{users_tool, which},
+};
+
+/// cargo's flags that hold for a whole run.
+#[derive(Debug, Clone, Default)]
+pub struct CargoOptions {
+    /// `--target-dir`.
+    pub target_dir: Option<PathBuf>,
+    /// `--release`.
+    pub release: bool,
+    /// `--locked`.
+    pub locked: bool,
+    /// `--offline`.
+    pub offline: bool,
+}
+
+/// Which features to build with.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Features {
+    /// `--features`.
+    pub named: Vec<String>,
+    /// `--all-features`.
+    pub all: bool,
+    /// `--no-default-features`.
+    pub no_default: bool,
+}
+
+impl Features {
+    fn flags(&self) -> impl Iterator<Item = String> {
+        let named = self.named.iter().map(|feature| format!("--features={feature}"));
+        let switches = [(self.all, "--all-features"), (self.no_default, "--no-default-features")];
+        named.chain(switches.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned()))
+    }
+}
+
+/// cargo for one checkout: as the user would run it, or jailed.
+#[derive(Debug)]
+pub struct Cargo {
+    toolchain: Arc<Toolchain>,
+    options: CargoOptions,
+    cwd: PathBuf,
+    confinement: Option<Confinement>,
+}
+
+impl Cargo {
+    /// cargo as it runs in `cwd`, with the configuration that it finds there.
+    pub fn trusting(toolchain: Arc<Toolchain>, options: CargoOptions, cwd: &Path) -> Self {
+        Self { toolchain, options, cwd: cwd.to_owned(), confinement: None }
+    }
+
+    /// cargo in the jail. Of the checkout at `root` it reads only `visible`, and it keeps its
+    /// files in `folder`.
+    pub fn distrusting(
+        toolchain: Arc<Toolchain>,
+        mut options: CargoOptions,
+        jail: Jail,
+        root: &Path,
+        visible: Vec<PathBuf>,
+        folder: Folder,
+    ) -> Result<Self, Error> {
+        let confinement = Confinement::new(&toolchain, jail, root, visible, folder, &mut options)?;
+        Ok(Self { toolchain, options, cwd: confinement.folder().to_owned(), confinement: Some(confinement) })
+    }
+
+    /// A program of the toolchain's that will run the checkout's code.
+    pub(crate) fn tool(&self, name: &str, cwd: &Path) -> Program {
+        let path = self.toolchain.tool(name);
+        match &self.confinement {
+            Some(confinement) => confinement.program(path, cwd),
+            None => users_tool(path, cwd),
+        }
+    }
+
+    /// Runs what [`Self::tool`] or [`Self::command`] made. Jailed, it may also write `folder`.
+    pub(crate) fn run(
+        &self,
+        program: &Program,
+        folder: Option<&Path>,
+        cancel: &Cancel,
+    ) -> Result<Finished, Error> {
+        let finished = match &self.confinement {
+            Some(confinement) => confinement.run(program, folder, cancel)?,
+            None => run_trusted(program, cancel)?,
+        };
+        match finished.ending {
+            Ending::Limit(limit) => {
+                Err(Error::Build(format!("the jailed build was stopped at a limit ({limit:?})")))
+            }
+            _ => Ok(finished),
+        }
+    }
+
+    fn command(&self, subcommand: &str, manifest: &Path) -> Result<Program, Error> {
+        let mut program = if self.confinement.is_some() {
+            self.tool("cargo", &self.cwd)
+        } else {
+            let missing = || {
+                Error::Toolchain("cannot find `cargo`; install Rust with rustup, and put it in PATH".into())
+            };
+            users_tool(which("cargo").ok_or_else(missing)?, &self.cwd)
+        };
+        program.args([subcommand, "--color=never", "--manifest-path"]).args([manifest]);
+        program.args(self.options.locked.then_some("--locked"));
+        program.args((self.options.offline || self.confinement.is_some()).then_some("--offline"));
+        if let Some(folder) = &self.options.target_dir {
+            program.env("CARGO_TARGET_DIR", folder);
+        }
+        Ok(program)
+    }
+
+    fn metadata(
+        &self,
+        manifest: &Path,
+        args: &[String],
+        cancel: &Cancel,
+    ) -> Result<cargo_metadata::Metadata, Error> {
+        let finished = self.run(
+            self.command("metadata", manifest)?.args(["--format-version=1"]).args(args),
+            None,
+            cancel,
+        )?;
+        if !finished.succeeded() {
+            let stderr = String::from_utf8_lossy(&finished.stderr);
+            return Err(Error::Build(format!(
+                "cargo cannot read `{}`:\n{}",
+                manifest.display(),
+                stderr.trim_end()
+            )));
+        }
+        serde_json::from_slice(&finished.stdout)
+            .map_err(|error| Error::Build(format!("cannot read cargo's metadata: {error}")))
+    }
+
+    /// The workspace that a manifest belongs to.
+    pub fn workspace(&self, manifest: &Path, cancel: &Cancel) -> Result<Workspace, Error> {
+        let workspace = Workspace::new(self.metadata(manifest, &["--no-deps".into()], cancel)?, manifest);
+        if let Some(confinement) = &self.confinement {
+            confinement.fetch(&self.toolchain, &workspace, &self.options, cancel)?;
+        }
+        Ok(workspace)
+    }
+}

@@ -1,0 +1,104 @@
+//! rustc's JSON diagnostics, reduced to what dtrun uses.
+
+use serde::Deserialize;
+
+/// How grave a diagnostic is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The program is rejected.
+    Error,
+    /// A lint or the like.
+    Warning,
+    /// Advice, under another diagnostic.
+    Help,
+    /// Background, under another diagnostic.
+    Note,
+    /// A closing remark, or a crash of the compiler.
+    #[serde(other)]
+    Other,
+}
+
+/// One message of the compiler's.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Diagnostic {
+    /// Its headline.
+    pub message: String,
+    /// How grave it is.
+    pub level: Level,
+    /// The places that it points at.
+    pub spans: Vec<DiagnosticSpan>,
+    /// Its notes and advice.
+    pub children: Vec<Diagnostic>,
+    code: Option<Code>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Code {
+    code: String,
+}
+
+/// A place in a source file.
+#[derive(Debug, Clone, Deserialize)]
+pub struct DiagnosticSpan {
+    /// The file, as rustc names it.
+    pub file_name: String,
+    /// Its first byte.
+    pub byte_start: usize,
+    /// The byte after its last.
+    pub byte_end: usize,
+    /// Its first line, from 1.
+    pub line_start: usize,
+    /// Its first column, from 1, in characters.
+    pub column_start: usize,
+    /// Whether the message is about this place, and not only explained by it.
+    pub is_primary: bool,
+    /// What rustc says at it.
+    pub label: Option<String>,
+    /// What rustc suggests writing in its place.
+    pub suggested_replacement: Option<String>,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Expansion {
+    span: DiagnosticSpan,
+}
+
+impl Diagnostic {
+    /// Its error code, or the name of its lint.
+    pub fn code(&self) -> Option<&str> {
+        self.code.as_ref().map(|code| code.code.as_str())
+    }
+
+    /// Splits rustc's standard error into diagnostics and any other text.
+    pub(crate) fn parse_all(stderr: &[u8]) -> (Vec<Self>, String) {
+        let (mut diagnostics, mut other) = (Vec::<Self>::new(), String::new());
+        for line in String::from_utf8_lossy(stderr).lines() {
+            let Ok(diagnostic) = serde_json::from_str::<Self>(line) else {
+                other.extend([line, "\n"]);
+                continue;
+            };
+            let is_count = diagnostic.spans.is_empty()
+                && (diagnostic.message.starts_with("aborting due to")
+                    || diagnostic.message.ends_with(" emitted"));
+            match (diagnostic.level, diagnostics.last_mut()) {
+                _ if is_count => {}
+                (Level::Error | Level::Warning, _) => diagnostics.push(diagnostic),
+                // At code generation, the note that names the caller follows its error.
+                (Level::Note, Some(last)) => last.children.push(diagnostic),
+                _ if diagnostic.message.contains("rustc --explain")
+                    || diagnostic.message.starts_with("Some errors") => {}
+                _ => other.extend([&diagnostic.message, "\n"]),
+            }
+        }
+        (diagnostics, other)
+    }
+}
+
+impl DiagnosticSpan {
+    /// This place, then the macro calls that it came from, innermost first.
+    pub fn with_callers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
+    }
+}

@@ -1,0 +1,187 @@
+//! Runs rustc in the jail.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use dtrun_sandbox::{Cancel, Ending, Jail, Limits, Policy, Program};
+
+use crate::{
+    Build, DepInfo, Diagnostic, Error, Target, Toolchain, confined_folder, object_file, toolchain::output_of,
+    unstable,
+};
+
+const EXECUTABLE: &str = "rust_out";
+const OBJECT: &str = "rust_out.o";
+const DEP_INFO: &str = "rust_out.d";
+
+/// What a compilation should make.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Emit {
+    /// Machine code, so that errors at code generation show, but no executable.
+    Object,
+    /// An executable.
+    Executable,
+}
+
+/// One program to compile.
+#[derive(Debug)]
+pub struct Invocation<'a> {
+    /// The crate's root.
+    pub source: &'a str,
+    /// What rustc calls the root. Includes are relative to it.
+    pub name: &'a Path,
+    /// Its edition.
+    pub edition: &'a str,
+    /// What to make of it.
+    pub emit: Emit,
+    /// Whether it is built with `--test`.
+    pub test_harness: bool,
+    /// Where rustc may write.
+    pub folder: &'a Path,
+    /// Files that it may read, beyond the compiler's own.
+    pub read: &'a [PathBuf],
+    /// Variables, beyond the build's.
+    pub env: &'a [(String, String)],
+}
+
+/// What came of an [`Invocation`].
+#[derive(Debug)]
+pub struct Compiled {
+    /// How rustc ended.
+    pub ending: Ending,
+    /// Its errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whatever else it wrote, such as the report of a crash.
+    pub other_output: String,
+    /// What it read, if it got far enough to say.
+    pub inputs: Option<DepInfo>,
+    folder: PathBuf,
+}
+
+/// rustc, set up for one target and one package's libraries.
+#[derive(Debug)]
+pub struct Rustc {
+    base: Program,
+    policy: Policy,
+    jail: Jail,
+    limits: Limits,
+    has_std: bool,
+}
+
+impl Rustc {
+    /// The limits on one compilation, unless the operator gives others.
+    pub const LIMITS: Limits = Limits {
+        time: Duration::from_mins(2),
+        memory: 4 << 30,
+        output: 64 << 20,
+        disk: 2 << 30,
+        threads: 1024,
+        fuel: 0,
+    };
+
+    /// It may read the toolchain and the libraries of `build`.
+    pub fn new(toolchain: &Toolchain, target: &Target, build: &Build, jail: Jail, limits: Limits) -> Self {
+        let mut policy = toolchain.policy();
+        target.allow_linker(&mut policy);
+        policy.execute.extend(build.readable.iter().cloned());
+
+        let mut base = Program::new(toolchain.tool("rustc"), &build.cwd);
+        base.args(target.flag())
+            .args(target.linker.iter().map(|linker| format!("-Clinker={}", linker.display())));
+        base.args(["-Ccodegen-units=1", "-Cembed-bitcode=no"]).args(&build.flags).args(["-Cstrip=symbols"]);
+        base.envs(build.env.iter().cloned()).env("PATH", toolchain.search_path());
+        // A chain of blocks nests a level for each, and rustc's default stack ends near 700.
+        base.env("RUST_MIN_STACK", (256 << 20).to_string());
+        if cfg!(not(target_os = "linux")) {
+            base.envs(
+                ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+            );
+        }
+        Self { base, policy, jail, limits, has_std: target.has_std }
+    }
+
+    /// What `rustc --print cfg` lists for these programs.
+    pub fn print_cfg(&self, cancel: &Cancel) -> Result<String, Error> {
+        let mut program = self.base.clone();
+        program.args(["--print=cfg"]);
+        if self.jail == Jail::OFF {
+            return output_of(&program);
+        }
+        let finished = self.jail.run(&program, &self.policy, &self.limits, cancel)?;
+        if !finished.succeeded() {
+            return Err(Error::Toolchain(format!(
+                "rustc failed:\n{}",
+                String::from_utf8_lossy(&finished.stderr)
+            )));
+        }
+        Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+    }
+
+    /// Compiles one program. Its errors are in the result.
+    pub fn compile(&self, invocation: &Invocation, cancel: &Cancel) -> Result<Compiled, Error> {
+        let folder = invocation.folder;
+        let mut program = self.base.clone();
+        program.args([
+            "-",
+            "--crate-name=rust_out",
+            "--error-format=json",
+            "--json=diagnostic-short",
+            "--edition",
+            invocation.edition,
+        ]);
+        program.args([match (invocation.test_harness, self.has_std) {
+            (true, true) => "--test",
+            (false, true) => "--crate-type=bin",
+            (_, false) => "--crate-type=lib",
+        }]);
+        let link = (invocation.emit == Emit::Executable).then_some(("link", EXECUTABLE));
+        for (kind, file) in [("dep-info", DEP_INFO), ("obj", OBJECT)].into_iter().chain(link) {
+            program.args([format!("--emit={kind}={}", folder.join(file).display())]);
+        }
+        program.args(["--out-dir"]).args([folder]).env("TMPDIR", folder).envs(invocation.env.iter().cloned());
+        unstable::name_standard_input(&mut program, invocation.name);
+        program.stdin = invocation.source.into();
+
+        let mut policy = self.policy.clone();
+        policy.write.push(folder.to_owned());
+        policy.read.extend_from_slice(invocation.read);
+        let finished = self.jail.run(&program, &policy, &self.limits, cancel)?;
+
+        let (diagnostics, other_output) = Diagnostic::parse_all(&finished.stderr);
+        let inputs = confined_folder(folder)?
+            .read_to_string(DEP_INFO)
+            .ok()
+            .map(|text| DepInfo::parse(&text, &program.cwd));
+        Ok(Compiled { ending: finished.ending, diagnostics, other_output, inputs, folder: folder.to_owned() })
+    }
+}
+
+impl Compiled {
+    /// Whether rustc accepted the program.
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    /// The executable's path and bytes.
+    pub fn executable(&self) -> Result<(PathBuf, Vec<u8>), Error> {
+        let path = self.folder.join(EXECUTABLE);
+        let folder = confined_folder(&self.folder)?;
+        let bytes = folder.read(EXECUTABLE).map_err(Error::io(&path))?;
+        // GNU ld sets the mode with `chmod`, which the jail refuses.
+        #[cfg(unix)]
+        folder
+            .set_permissions(EXECUTABLE, cap_std::fs::PermissionsExt::from_mode(0o700))
+            .map_err(Error::io(&path))?;
+        Ok((path, bytes))
+    }
+
+    /// Whether the program's own code has a constructor, an allocator or an unmangled symbol,
+    /// any of which acts on all the code that is linked with it.
+    pub fn has_global_effects(&self) -> Result<bool, Error> {
+        let bytes =
+            confined_folder(&self.folder)?.read(OBJECT).map_err(Error::io(&self.folder.join(OBJECT)))?;
+        Ok(object_file::has_global_effects(&bytes))
+    }
+}
