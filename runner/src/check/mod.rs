@@ -1,0 +1,203 @@
+//! A whole run: collect, plan, execute, judge, report.
+
+mod notes;
+mod schedule;
+mod sink;
+
+use std::{collections::HashSet, sync::Mutex, time::Instant};
+
+use dtrun_sandbox::{Cancel, JobSlots};
+use rayon::prelude::*;
+
+use self::sink::Sink;
+use crate::{
+    Config, Error, Event, Problem, Protections, Report,
+    cache::Cache,
+    collect::{self, Collection, Entry, Lines},
+    execute::Executor,
+    judge::Judged,
+    links,
+    plan::{Cluster, Lane, Material},
+    project::{Project, paths},
+};
+
+/// Parsers recurse on what strangers write, within the stated limits on input.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Is shown each cluster with its judgements, a lane's worth each, before they are reported.
+pub(crate) type Inspector<'a> = &'a (dyn Fn(&Cluster, &[Judged]) + Sync);
+
+/// Opens the project, and calls `work` on a pool of as many threads as it may have jobs.
+pub(crate) fn with_project<T: Send>(
+    config: &Config,
+    cancel: &Cancel,
+    work: impl FnOnce(&mut Project) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let no_thread = |error: &dyn std::fmt::Display| Error::Config(format!("cannot start a thread: {error}"));
+    let run = || {
+        let mut project = Project::open(config, cancel)?;
+        let wanted =
+            project.settings.jobs.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
+        let slots = JobSlots::take(wanted.unwrap_or(1));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(slots.count()).stack_size(STACK_BYTES).build();
+        pool.map_err(|error| no_thread(&error))?.install(|| work(&mut project))
+    };
+    // The caller's thread keeps its stack, and its own state in proc-macro2.
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, run)
+            .map_err(|error| no_thread(&error))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+pub(crate) fn run(
+    config: &Config,
+    cancel: &Cancel,
+    observer: &mut (dyn FnMut(&Event) + Send),
+    inspector: Inspector,
+) -> Result<Report, Error> {
+    let started = Instant::now();
+    with_project(config, cancel, |project| {
+        let jail = project.host.jail()?;
+        let sink = Sink::new(observer);
+        let announce = |activity: &str| sink.announce(activity);
+        let mut collection = collect::collect(project, &announce)?;
+        if project.settings.format && crate::rewrite::format::in_place(project, &collection)? {
+            collection = collect::collect(project, &announce)?;
+        }
+
+        let materials: Vec<_> = collection
+            .entries
+            .par_iter()
+            .map(|entry| Material::new(&entry.document, &entry.site, &project.settings))
+            .collect();
+        let clusters = collection
+            .entries
+            .par_iter()
+            .zip(&materials)
+            .map(|(entry, material)| plan(project, &collection, entry, material));
+        let clusters: Vec<_> = clusters.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+
+        let (link_count, problems) = problems(project, &collection);
+        let has_errors = problems.iter().any(|problem| problem.severity == crate::Severity::Error);
+        sink.problems(problems);
+
+        let (cache, stop) = (Cache::new(project.host.started), cancel.child());
+        if config.fail_fast && has_errors {
+            stop.cancel();
+        }
+        let executor = Executor::new(&project.host.work, jail, &stop);
+        let scheduler = schedule::Scheduler {
+            clusters: &clusters,
+            executor,
+            cache: &cache,
+            sink: &sink,
+            stop: config.fail_fast.then_some(&stop),
+            inspector,
+            pending: Mutex::default(),
+        };
+        let outcome = scheduler.run(project.settings.isolate);
+        cache.save();
+        match outcome {
+            Err(Error::Interrupted) if !cancel.is_cancelled() => {}
+            outcome => outcome?,
+        }
+
+        let grants: std::collections::BTreeSet<_> =
+            materials.iter().flat_map(|material| material.grant.words()).collect();
+        let protections = Protections {
+            landlock_abi: jail.landlock_abi(),
+            untrusted: project.host.is_untrusted,
+            grants: grants.into_iter().collect(),
+        };
+        Ok(sink.finish(
+            |summary| {
+                summary.notes = notes::left_out(project, &collection, &clusters, summary);
+                summary.links = link_count;
+                summary.protections = protections;
+                summary.duration = started.elapsed();
+            },
+            config.deny_warnings,
+        ))
+    })
+}
+
+/// Whether this partition has the thing of this name. Names must be the same on every machine.
+fn is_in_partition(project: &Project, file: &std::path::Path, detail: impl std::fmt::Display) -> bool {
+    let name = || format!("{}#{detail}", paths::relative(file, &project.own_checkout().root).display());
+    project.host.config.partition.is_none_or(|partition| partition.holds(&name()))
+}
+
+fn plan<'a>(
+    project: &Project,
+    collection: &'a Collection,
+    entry: &Entry,
+    material: &'a Material<'a>,
+) -> Result<Vec<Cluster<'a>>, Error> {
+    let host = project.host.toolchain()?.host();
+    let cluster = |blocks: Vec<usize>| {
+        let first = material.block(blocks[0]);
+        if !is_in_partition(
+            project,
+            &first.fence.at.file.path,
+            format_args!("{} {}", first.fence.at.line(), first.title),
+        ) {
+            return Ok(None);
+        }
+        let mut lanes = Vec::new();
+        for target in &collection.builds.targets {
+            let platform = &target.platform;
+            let is_for_all = project.settings.platforms.contains(platform);
+            let is_wanted = |&index: &usize| {
+                entry.wanted[index]
+                    && (is_for_all
+                        || collect::named_platforms(material.block(index), host).contains(platform))
+            };
+            let wanted: HashSet<_> = blocks.iter().copied().filter(is_wanted).collect();
+            if !wanted.is_empty()
+                && entry.platforms.as_ref().is_none_or(|platforms| platforms.contains(platform))
+            {
+                lanes.push(Lane::plan(
+                    material,
+                    &blocks,
+                    wanted,
+                    target,
+                    collection.builds.environment(&entry.site, platform),
+                )?);
+            }
+        }
+        Ok((!lanes.is_empty()).then_some(Cluster { material, blocks, lanes }))
+    };
+    material.clusters().into_par_iter().map(cluster).filter_map(Result::transpose).collect()
+}
+
+/// How many links were checked, and all that is wrong before any block is compiled.
+fn problems(project: &Project, collection: &Collection) -> (usize, Vec<Problem>) {
+    let checker = links::Checker::new(&project.settings.links_ignore);
+    let pages = collection.pages.par_iter().filter(|page| {
+        project.settings.links && page.lines == Lines::All && is_in_partition(project, &page.file.path, "")
+    });
+    let (counts, broken): (Vec<_>, Vec<_>) = pages
+        .map(|page| {
+            let (path, text) = (&page.file.path, &page.chapter.text);
+            checker.check(&links::Subject {
+                path,
+                text,
+                checkout: &page.checkout,
+                book: page.book.as_deref(),
+                is_rustdoc: page.is_included,
+            })
+        })
+        .unzip();
+    // A broken build blocks blocks in every partition, so none of them may end green.
+    let is_ours = |problem: &&Problem| {
+        let file = paths::normalized(&project.host.cwd.join(&problem.location.file));
+        file.ends_with("Cargo.toml") || is_in_partition(project, &file, "")
+    };
+    (
+        counts.into_iter().sum(),
+        collection.problems.iter().filter(is_ours).cloned().chain(broken.into_iter().flatten()).collect(),
+    )
+}

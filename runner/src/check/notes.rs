@@ -1,0 +1,91 @@
+//! What a run left out, each with the way to mend it.
+
+use std::collections::BTreeSet;
+
+use dtrun_targets::Execution;
+
+use crate::{
+    Expect, Summary,
+    collect::Collection,
+    plan::{Admission, Cluster},
+    project::Project,
+    text::{abridged, counted},
+};
+
+pub(super) fn left_out(
+    project: &Project,
+    collection: &Collection,
+    clusters: &[Cluster],
+    summary: &Summary,
+) -> Vec<String> {
+    let mut notes = collection.notes.clone();
+    notes.extend(features_off(collection));
+
+    let unchecked =
+        clusters.iter().flat_map(|cluster| cluster.blocks.iter().map(move |&index| (cluster, index))).filter(
+            |&(cluster, index)| {
+                let (block, snippets) = (cluster.material.block(index), &cluster.material.snippets[index]);
+                let is_checked = cluster.lanes.iter().any(|lane| {
+                    lane.wanted.contains(&index) && matches!(lane.cases[&index], Admission::Check)
+                });
+                let is_by_default = block.expect == Expect::Compiles
+                    && block.directives.expect.is_none()
+                    && !block.directives.setup;
+                is_checked && is_by_default && snippets.iter().any(|snippet| snippet.shape.mentions.asserts)
+            },
+        );
+    if let count @ 1.. = unchecked.count() {
+        notes.push(format!(
+            "{} with assertions only compiled; `--expect runs` runs them",
+            counted(count, "block")
+        ));
+    }
+    for target in &collection.builds.targets {
+        if let Execution::Needs(what) = &target.execution {
+            notes.push(format!("nothing ran on {}; install {what} to run blocks there", target.platform));
+        }
+    }
+
+    let config = project.host.config;
+    let planned: usize =
+        clusters.iter().flat_map(|cluster| &cluster.lanes).map(|lane| lane.wanted.len()).sum();
+    if config.fail_fast && planned > summary.blocks {
+        notes.push(format!(
+            "{} not checked, because of `--fail-fast`",
+            counted(planned - summary.blocks, "block")
+        ));
+    }
+    if config.no_jail {
+        notes.push("`--no-jail`: rustc and native blocks were not confined".into());
+    }
+    if !summary.success && summary.failed == 0 && summary.errors == 0 {
+        notes.push("the run failed because of `--deny-warnings`".into());
+    }
+    notes
+}
+
+/// For each package, the features that were on for no platform.
+fn features_off(collection: &Collection) -> BTreeSet<String> {
+    let note = |site: &crate::project::Site| {
+        let package = site.package.as_ref()?;
+        let builds: Vec<_> = collection
+            .builds
+            .targets
+            .iter()
+            .filter_map(|target| collection.builds.environment(site, &target.platform))
+            .collect();
+        let is_off = |feature: &&String| {
+            *feature != "default"
+                && builds.iter().all(|environment| !environment.build.features.contains(feature))
+        };
+        let off: Vec<_> = package.features.iter().filter(is_off).cloned().collect();
+        (!off.is_empty()).then(|| {
+            format!(
+                "features of `{}` that were off: {}; `-F NAME` or `--all-features` turns them on",
+                package.name,
+                abridged(&off)
+            )
+        })
+    };
+    collection.sites.iter().filter_map(|site| note(site)).collect()
+}

@@ -1,0 +1,300 @@
+//! The command line.
+
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::{
+    CargoFlags, Config, Expect, Grant, Limits, Partition,
+    config::{parse_count, parse_duration, parse_size},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  dtrun                         Check the README, the doc comments and the book
+  dtrun --platform all          The same, on native and wasm32-wasip1
+  dtrun --doc --workspace       What `cargo test --doc --workspace` checks
+  dtrun docs/ README.md:41      A folder, and the block at one line
+  dtrun --bless                 Rewrite wrong expected text in transcripts
+  dtrun --untrusted             Check a stranger's pull request
+  dtrun adopt                   Mark the blocks that fail today, to start green
+
+Exit status: 0 if all passed, 1 if a block or link failed, 2 if the run could not be done.";
+
+/// Checks the Rust examples, transcripts and links in Markdown, doc comments and mdBooks
+#[derive(Debug, Parser)]
+#[command(name = "dtrun", version, after_help = EXAMPLES, max_term_width = 110, args_override_self = true)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) paths: Paths,
+    /// Rewrite wrong expected text in transcripts and output fences
+    #[arg(long)]
+    pub(super) bless: bool,
+    /// Check again whenever a file is saved
+    #[arg(long, conflicts_with = "bless")]
+    pub(super) watch: bool,
+    #[command(flatten)]
+    run: RunArgs,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+    #[command(flatten)]
+    cargo: CargoArgs,
+}
+
+#[derive(Debug, Default, Args)]
+pub(super) struct Paths {
+    /// Markdown files, folders, books, .rs files, or FILE:LINE
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    list: Vec<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// List the blocks, without checking them
+    List(Paths),
+    /// Format the blocks with rustfmt
+    Fmt {
+        #[command(flatten)]
+        paths: Paths,
+        /// Change nothing, and exit with 1 if something would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Write `ignore` on the blocks that fail today, so that a project starts green
+    Adopt(Paths),
+    /// Empty the cache
+    Clean,
+    /// Try each platform and each protection, and say which are in force
+    Doctor,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+struct RunArgs {
+    /// Check only doc comments, as `cargo test --doc` does
+    #[arg(long, global = true)]
+    doc: bool,
+    /// `native`, `all`, or rustc's targets, with commas
+    #[arg(long, global = true, value_name = "LIST")]
+    platform: Vec<String>,
+    /// Install missing targets with rustup
+    #[arg(long, global = true)]
+    install_targets: bool,
+    /// The expectation of blocks that state none, such as `runs`
+    #[arg(long, global = true, value_name = "WHAT")]
+    expect: Option<Expect>,
+    /// The edition of blocks that name none
+    #[arg(long, global = true, value_name = "YEAR")]
+    edition: Option<String>,
+    /// Do not check links
+    #[arg(long, global = true)]
+    no_links: bool,
+    /// Fail on warnings
+    #[arg(long, global = true)]
+    deny_warnings: bool,
+    /// Check one share of the blocks
+    #[arg(long, global = true, value_name = "hash:M/N")]
+    partition: Option<Partition>,
+    /// Stop at the first failure
+    #[arg(long, global = true)]
+    fail_fast: bool,
+    /// How many programs to compile or run at once [default: one a core]
+    #[arg(short, long, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Build every block by itself
+    #[arg(long, global = true)]
+    isolate: bool,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    fresh: bool,
+    /// Keep the cache here
+    #[arg(long, global = true, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Human,
+    Short,
+    Json,
+    Github,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputArgs {
+    /// How to report
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub(super) message_format: Format,
+    /// Also write a JUnit report
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(super) junit: Option<PathBuf>,
+    /// Also write the table of files and platforms, as Markdown
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(super) matrix: Option<PathBuf>,
+    /// Show only failures
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub(super) quiet: bool,
+    /// Show every block and prompt
+    #[arg(short, long, global = true)]
+    pub(super) verbose: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub(super) color: ColorChoice,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Allow {
+    Net,
+    Spawn,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Sandbox")]
+struct SandboxArgs {
+    /// Distrust the whole checkout: jail cargo, build scripts and proc macros too
+    #[arg(long, global = true)]
+    untrusted: bool,
+    /// Go without the jail; wasm still runs in wasmtime
+    #[arg(long, global = true)]
+    no_jail: bool,
+    /// Let blocks use the network, or start the system's programs
+    #[arg(long, global = true, value_name = "WHAT", value_delimiter = ',')]
+    allow: Vec<Allow>,
+    /// Let blocks read a file or folder
+    #[arg(long, global = true, value_name = "PATH")]
+    allow_read: Vec<PathBuf>,
+    /// Let blocks see a variable
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
+    allow_env: Vec<String>,
+    /// Time for a block to run [default: 30s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// Memory for a block to run in [default: 1GiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// WebAssembly fuel for a block [default: 50 billion]
+    #[arg(long, global = true, value_name = "N", value_parser = parse_count)]
+    fuel: Option<u64>,
+    /// What a block may print [default: 4MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    output_limit: Option<u64>,
+    /// What a block may store [default: 256MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    disk_limit: Option<u64>,
+    /// Threads and processes that a block may have at once [default: 1024]
+    #[arg(long, global = true, value_name = "N", value_parser = parse_count)]
+    threads: Option<u64>,
+    /// Time for one call of rustc [default: 2m]
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_duration)]
+    compile_timeout: Option<Duration>,
+    /// Memory for one call of rustc [default: 4GiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    compile_memory: Option<u64>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Cargo")]
+struct CargoArgs {
+    /// Check this package
+    #[arg(short, long, global = true, value_name = "SPEC")]
+    package: Vec<String>,
+    /// Check every member of the workspace
+    #[arg(long, global = true)]
+    workspace: bool,
+    /// Leave this member out
+    #[arg(long, global = true, value_name = "SPEC")]
+    exclude: Vec<String>,
+    /// Turn these features on
+    #[arg(short = 'F', long, global = true, value_name = "LIST")]
+    features: Vec<String>,
+    /// Turn every feature on
+    #[arg(long, global = true)]
+    all_features: bool,
+    /// Turn the default features off
+    #[arg(long, global = true)]
+    no_default_features: bool,
+    /// The package's Cargo.toml
+    #[arg(long, global = true, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// cargo's target folder
+    #[arg(long, global = true, value_name = "DIR")]
+    target_dir: Option<PathBuf>,
+    /// Build the libraries with the release profile
+    #[arg(short, long, global = true)]
+    release: bool,
+    /// Require Cargo.lock to be up to date
+    #[arg(long, global = true)]
+    locked: bool,
+    /// Keep cargo off the network
+    #[arg(long, global = true)]
+    offline: bool,
+}
+
+impl Cli {
+    pub(super) fn config(&self) -> Config {
+        let Self { run, sandbox, cargo, .. } = self;
+        let more = match &self.command {
+            Some(Command::List(paths) | Command::Adopt(paths) | Command::Fmt { paths, .. }) => {
+                &paths.list[..]
+            }
+            _ => &[],
+        };
+        Config {
+            sources: [&self.paths.list, more].concat(),
+            doc: run.doc,
+            platforms: run.platform.clone(),
+            install_targets: run.install_targets,
+            expect: run.expect,
+            edition: run.edition.clone(),
+            no_links: run.no_links,
+            deny_warnings: run.deny_warnings,
+            partition: run.partition,
+            fail_fast: run.fail_fast,
+            jobs: run.jobs.map(NonZeroUsize::get),
+            isolate: run.isolate,
+            fresh: run.fresh,
+            cache_dir: run.cache_dir.clone(),
+            limits: Limits {
+                timeout: sandbox.timeout,
+                memory: sandbox.memory,
+                fuel: sandbox.fuel,
+                output: sandbox.output_limit,
+                disk: sandbox.disk_limit,
+                threads: sandbox.threads,
+                compile_timeout: sandbox.compile_timeout,
+                compile_memory: sandbox.compile_memory,
+            },
+            grant: Grant {
+                net: sandbox.allow.contains(&Allow::Net),
+                spawn: sandbox.allow.contains(&Allow::Spawn),
+                read: sandbox.allow_read.clone(),
+                env: sandbox.allow_env.clone(),
+            },
+            untrusted: sandbox.untrusted,
+            no_jail: sandbox.no_jail,
+            cargo: CargoFlags {
+                manifest_path: cargo.manifest_path.clone(),
+                packages: cargo.package.clone(),
+                workspace: cargo.workspace,
+                exclude: cargo.exclude.clone(),
+                features: cargo.features.clone(),
+                all_features: cargo.all_features,
+                no_default_features: cargo.no_default_features,
+                target_dir: cargo.target_dir.clone(),
+                release: cargo.release,
+                locked: cargo.locked,
+                offline: cargo.offline,
+            },
+            ..Config::default()
+        }
+    }
+}

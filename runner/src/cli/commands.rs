@@ -1,0 +1,168 @@
+//! What each command does. Each gives whether it succeeded.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Session, args::Format, console::inline, reporter::status_line};
+use crate::{
+    Config, Error, Event, Report,
+    collect::{self, Collection, Entry},
+    judge::Judged,
+    plan::Cluster,
+    project::Project,
+    rewrite::{self, Applied, Change, Rewrite},
+    text::counted,
+};
+
+/// Ignoring a block can expose a failure in one that it blocked, so `adopt` goes round again.
+const MOST_ADOPT_ROUNDS: usize = 50;
+
+pub(super) fn check(session: &Session) -> Result<bool, Error> {
+    let mut reporter = session.reporter();
+    let report =
+        crate::check::run(&session.config, session.cancel, &mut |event| reporter.event(event), &|_, _| {});
+    session.console.hide_progress();
+    let report = report?;
+    reporter.write_files(&report)?;
+    Ok(report.is_success())
+}
+
+/// Makes a silent run, and applies the rewrites that `propose` derives from it.
+fn check_and_rewrite(
+    session: &Session,
+    propose: fn(&Cluster, &[Judged]) -> Vec<Rewrite>,
+) -> Result<(Report, Applied), Error> {
+    let (mut reporter, rewrites) = (session.reporter(), Mutex::new(Vec::new()));
+    let mut show_progress = |event: &Event| {
+        if matches!(event, Event::Activity(_) | Event::Progress { .. }) {
+            reporter.event(event);
+        }
+    };
+    let inspect = |cluster: &Cluster, judged: &[Judged]| {
+        rewrites.lock().unwrap_or_else(PoisonError::into_inner).extend(propose(cluster, judged))
+    };
+    let report = crate::check::run(
+        &Config { fail_fast: false, ..session.config.clone() },
+        session.cancel,
+        &mut show_progress,
+        &inspect,
+    );
+    session.console.hide_progress();
+    Ok((report?, rewrite::apply(&rewrites.into_inner().unwrap_or_else(PoisonError::into_inner))?))
+}
+
+fn tell(session: &Session, verb: &str, applied: &Applied) {
+    for (at, change) in applied.done.iter().filter(|_| !session.cli.output.quiet) {
+        let words = if let Change::Info(info) = change { format!(" as ```{info}") } else { String::new() };
+        session
+            .console
+            .say(&status_line(verb, &inline(format_args!("{}:{}{words}", at.file.display(), at.line))));
+    }
+    let mut reporter = session.reporter();
+    applied.refused.iter().for_each(|problem| reporter.event(&Event::Problem(problem)));
+}
+
+/// Reports a run that was made silently, and changed nothing.
+fn replay(session: &Session, report: &Report) -> Result<bool, Error> {
+    let mut reporter = session.reporter();
+    let events = report.problems.iter().map(Event::Problem).chain(report.verdicts.iter().map(Event::Verdict));
+    events.chain([Event::Summary(&report.summary)]).for_each(|event| reporter.event(&event));
+    reporter.write_files(report)?;
+    Ok(report.is_success())
+}
+
+pub(super) fn bless(session: &Session) -> Result<bool, Error> {
+    let (report, applied) = check_and_rewrite(session, rewrite::bless::rewrites)?;
+    tell(session, "Blessed", &applied);
+    if applied.done.is_empty() { replay(session, &report) } else { check(session) }
+}
+
+pub(super) fn adopt(session: &Session) -> Result<bool, Error> {
+    for _ in 0..MOST_ADOPT_ROUNDS {
+        let (report, mut applied) = check_and_rewrite(session, rewrite::adopt::rewrites)?;
+        if applied.done.is_empty() {
+            tell(session, "Marked", &applied);
+            return replay(session, &report);
+        }
+        applied.refused.clear();
+        tell(session, "Marked", &applied);
+    }
+    check(session)
+}
+
+fn with_collection<T: Send>(
+    session: &Session,
+    work: impl FnOnce(&Project, &Collection) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    crate::check::with_project(&session.config, session.cancel, |project| {
+        let collection =
+            collect::collect(project, &|activity| session.console.show_progress(&inline(activity), None));
+        session.console.hide_progress();
+        work(project, &collection?)
+    })
+}
+
+pub(super) fn list(session: &Session) -> Result<bool, Error> {
+    with_collection(session, |_, collection| {
+        let mut seen = std::collections::HashSet::new();
+        let blocks = collection.entries.iter().flat_map(Entry::wanted_blocks);
+        // A doc comment that differs between platforms is still one block.
+        for block in blocks.filter(|block| {
+            seen.insert((&block.fence.at.file.path, block.fence.at.offset, &block.title, block.code.as_str()))
+        }) {
+            let (file, line) = (&block.fence.at.file.shown, block.fence.at.line());
+            if session.cli.output.message_format == Format::Json {
+                session.console.out(&super::reporter::json::listed(block));
+            } else {
+                session.console.out_text(&inline(format_args!(
+                    "{}:{line}: {} {}",
+                    file.display(),
+                    block.expect,
+                    block.title
+                )));
+            }
+        }
+        Ok(true)
+    })
+}
+
+pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error> {
+    let rewrites = with_collection(session, rewrite::format::rewrites)?;
+    if !only_check {
+        tell(session, "Formatted", &rewrite::apply(&rewrites)?);
+        return Ok(true);
+    }
+    let possible: std::collections::HashSet<_> =
+        rewrite::preview(&rewrites).done.into_iter().map(|(at, _)| at).collect();
+    let mut reporter = session.reporter();
+    for Rewrite { fence, change } in &rewrites {
+        let at = fence.at.location(usize::MAX);
+        if let (Change::Body(body), true) = (change, possible.contains(&at)) {
+            let message =
+                format!("this block is not formatted\n{}", crate::matcher::diff(fence.body.as_str(), body));
+            reporter.event(&Event::Problem(&crate::Problem::error(at, message)));
+        }
+    }
+    if !possible.is_empty() {
+        session.console.say(&status_line(
+            "Summary",
+            &format!("`dtrun fmt` would change {}", counted(possible.len(), "block")),
+        ));
+    }
+    Ok(possible.is_empty())
+}
+
+pub(super) fn clean(session: &Session) -> Result<bool, Error> {
+    let store = crate::check::with_project(&session.config, session.cancel, |project| {
+        Ok(project.cache(project.own_workspace().map(|workspace| workspace.target_dir.as_path())))
+    })?;
+    if let Some(store) = store {
+        let count = store.clear().map_err(Error::io(&store.0))?;
+        if !session.cli.output.quiet {
+            session.console.say(&status_line(
+                "Removed",
+                &inline(format_args!("{} from {}", counted(count, "file"), store.0.display())),
+            ));
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,267 @@
+//! Reads each page and each item's docs in its dialect.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use dtrun_targets::Platform;
+use rayon::prelude::*;
+
+use super::{Entry, Kind, Lines, Page, RustSource};
+use crate::{
+    Error, Problem,
+    doc_comments::{self, ItemDocs},
+    document::{self, Block, Context, Dialect},
+    project::{Builds, Project, Site, paths},
+};
+
+/// An item's docs, with the platforms on which they are just so.
+struct Found<'a> {
+    docs: &'a ItemDocs,
+    site: &'a Arc<Site>,
+    platforms: Option<Vec<Platform>>,
+}
+
+/// Whether a block lies at a line of its file.
+fn covers(block: &Block, line: usize) -> bool {
+    let fence = block.output.as_ref().unwrap_or(&block.fence);
+    let end = fence
+        .body
+        .position(fence.body.len().saturating_sub(1))
+        .filter(|end| end.file.path == block.fence.at.file.path);
+    (block.fence.at.line()..=end.as_ref().unwrap_or(&fence.at).line() + 1).contains(&line)
+}
+
+impl Lines {
+    fn takes(&self, block: &Block) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(lines) => lines.iter().any(|&line| covers(block, line)),
+        }
+    }
+}
+
+fn item_context(project: &Project, site: &Site, docs: &ItemDocs) -> Context {
+    Context {
+        dialect: Dialect::Rustdoc,
+        item: Some(docs.path.clone()),
+        test_attributes: docs.test_attributes.clone(),
+        no_crate_inject: docs.no_crate_inject,
+        // Before edition 2024, rustdoc resolves the includes of an included file from its includer.
+        include_base: (site.edition.as_str() < "2024").then(|| docs.written_in.clone()),
+        expect: project.settings.expect,
+        ..Context::default()
+    }
+}
+
+pub(super) fn read(
+    project: &Project,
+    builds: &Builds,
+    pages: &mut [Page],
+    rust: &[RustSource],
+) -> Result<(Vec<Entry>, Vec<Problem>), Error> {
+    let includers = includers(builds, pages);
+    let read_page = |page: &mut Page| {
+        let includer = includers.get(page.file.path.as_path()).filter(|_| page.book.is_none());
+        page.is_included = includer.is_some() || page.site.is_none() && is_named_by_library(&page.file.path);
+        let site = page.site.clone()?;
+        let context = match (&page.book, includer) {
+            (Some(book), _) => Context {
+                dialect: Dialect::Rustdoc,
+                // mdBook's own default, unless a package is there to give one.
+                edition: book.edition.or(site.package.is_none().then_some("2015")),
+                no_crate_inject: book.edition.unwrap_or(&site.edition) != "2015",
+                gaps: page.chapter.gaps.clone(),
+                expect: project.settings.expect,
+                ..Context::default()
+            },
+            (None, Some(docs)) => item_context(project, &site, docs),
+            (None, None) => Context { expect: project.settings.expect, ..Context::default() },
+        };
+        let (document, problems) = document::read(page.file.clone(), &page.chapter.text, context);
+        let wanted = document.blocks.iter().map(|block| page.lines.takes(block)).collect();
+        Some((Entry { document, site, platforms: None, wanted }, problems))
+    };
+    let mut results: Vec<_> = pages.par_iter_mut().filter_map(read_page).collect();
+
+    let as_written = files_outside_libraries(builds, rust)?;
+    let read_already: HashSet<_> = pages
+        .iter()
+        .flat_map(|page| [Some(page.file.path.clone()), page.file.path.canonicalize().ok()])
+        .flatten()
+        .collect();
+    let read_item = |found: Found| {
+        let file = found.docs.text.position(0)?.file;
+        let is_asked = |path: &Path, takes: &dyn Fn(&Lines) -> bool| {
+            let asks = |(source, site): &RustSource| match source.kind {
+                Kind::Library => site.id == found.site.id && !project.settings.excludes(path),
+                _ => {
+                    (source.path == path
+                        || source.path == found.docs.written_in && source.lines == Lines::All)
+                        && takes(&source.lines)
+                }
+            };
+            !read_already.contains(path) && rust.iter().any(asks)
+        };
+        let (document, mut problems) =
+            document::read(file, &found.docs.text, item_context(project, found.site, found.docs));
+        let wanted: Vec<_> = document
+            .blocks
+            .iter()
+            .map(|block| is_asked(&block.fence.at.file.path, &|lines| lines.takes(block)))
+            .collect();
+        problems.retain(|problem| {
+            is_asked(&paths::normalized(&project.host.cwd.join(&problem.location.file)), &|_| true)
+        });
+        Some((Entry { document, site: found.site.clone(), platforms: found.platforms, wanted }, problems))
+    };
+    let loose = as_written.iter().map(|(docs, site)| Found { docs, site, platforms: None });
+    let mut items: Vec<_> = in_libraries(builds, rust)
+        .into_iter()
+        .chain(loose)
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .filter_map(read_item)
+        .collect();
+    items.sort_by_cached_key(|(entry, _)| {
+        (
+            entry.site.id,
+            entry
+                .document
+                .blocks
+                .first()
+                .map(|block| (block.fence.at.file.path.clone(), block.fence.at.offset)),
+        )
+    });
+    drop_repeats(&mut items);
+    results.append(&mut items);
+
+    let (mut entries, problems): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    entries.retain(|entry| entry.wanted.contains(&true));
+    let selections = pages
+        .iter()
+        .map(|page| (&page.file.path, &page.lines))
+        .chain(rust.iter().map(|(source, _)| (&source.path, &source.lines)));
+    let problems = problems.concat();
+    if problems.iter().all(|problem| problem.severity != crate::Severity::Error) {
+        selections
+            .into_iter()
+            .try_for_each(|(path, lines)| require_blocks(project, &entries, path, lines))?;
+    }
+    Ok((entries, problems))
+}
+
+fn require_blocks(project: &Project, entries: &[Entry], path: &Path, lines: &Lines) -> Result<(), Error> {
+    let Lines::Only(lines) = lines else { return Ok(()) };
+    let blocks: Vec<_> = entries
+        .iter()
+        .flat_map(Entry::wanted_blocks)
+        .filter(|block| block.fence.at.file.path == path)
+        .collect();
+    match lines.iter().find(|&&line| !blocks.iter().any(|block| covers(block, line))) {
+        Some(line) => {
+            let shown = project.own_checkout().shown(path);
+            Err(Error::NoSources(format!(
+                "there is no Rust block at {0}:{line}; `dtrun list {0}` shows where they are",
+                shown.display()
+            )))
+        }
+        None => Ok(()),
+    }
+}
+
+/// For a page with no code, nothing is built, and this guess only decides which links may name items.
+fn is_named_by_library(page: &Path) -> bool {
+    let root = paths::above(page, "Cargo.toml")
+        .and_then(|package| std::fs::read_to_string(package.join("src/lib.rs")).ok());
+    root.zip(page.file_name()).is_some_and(|(source, name)| source.contains(&format!("{}\"", name.display())))
+}
+
+/// For each Markdown file that a library includes as docs, an item that includes it.
+fn includers<'b>(builds: &'b Builds, pages: &[Page]) -> HashMap<PathBuf, &'b ItemDocs> {
+    let packages = pages.iter().filter_map(|page| page.site.as_ref()?.package.as_ref());
+    let members: BTreeSet<_> = packages
+        .flat_map(|package| package.members.iter().map(|&member| (package.workspace, member)))
+        .collect();
+    let mut found = HashMap::new();
+    for item in members.into_iter().flat_map(|member| builds.docs(member)).flat_map(|(_, docs)| &docs.items) {
+        let mut files: Vec<_> =
+            item.text.pieces().iter().filter_map(|piece| Some(&piece.origin.as_ref()?.file)).collect();
+        files.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        for file in files.into_iter().filter(|file| paths::is_markdown(&file.path)) {
+            for path in [Some(file.path.clone()), file.path.canonicalize().ok()].into_iter().flatten() {
+                found.entry(path).or_insert(item);
+            }
+        }
+    }
+    found
+}
+
+/// The docs of each library that is a source, once for all the platforms that agree on them.
+fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>> {
+    let (mut found, mut places, mut seen) = (Vec::<Found>::new(), HashMap::new(), HashSet::new());
+    for (_, site) in rust.iter().filter(|(_, site)| seen.insert(site.id)) {
+        for (platform, docs) in
+            site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])))
+        {
+            // A macro can give two items one name, one text and one place.
+            let mut twins = HashMap::new();
+            for docs in &docs.items {
+                let start = docs.text.position(0).map(|at| (at.file.path.clone(), at.offset));
+                let key = (site.id, &docs.path, docs.text.as_str(), &docs.test_attributes, start);
+                let nth = *twins.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0usize);
+                let at = *places.entry((key, nth)).or_insert_with(|| {
+                    found.push(Found { docs, site, platforms: Some(Vec::new()) });
+                    found.len() - 1
+                });
+                found[at].platforms.get_or_insert_default().push(platform.clone());
+            }
+        }
+    }
+    found
+}
+
+/// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
+fn files_outside_libraries(
+    builds: &Builds,
+    rust: &[RustSource],
+) -> Result<Vec<(ItemDocs, Arc<Site>)>, Error> {
+    let mut found = Vec::new();
+    for (source, site) in rust.iter().filter(|(source, _)| matches!(source.kind, Kind::Rust)) {
+        let mut libraries =
+            site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])));
+        if !libraries.any(|(_, docs)| docs.files.contains(&source.path)) {
+            let file = site.checkout.load(&source.path)?;
+            let docs = doc_comments::of_file(&file).map_err(|why| {
+                Error::Parse(vec![Problem::error(
+                    file.at(0).location(0),
+                    format!("cannot read this file: {why}"),
+                )])
+            })?;
+            found.extend(docs.into_iter().map(|docs| (docs, site.clone())));
+        }
+    }
+    Ok(found)
+}
+
+/// A Markdown file that several items include is checked once.
+fn drop_repeats(items: &mut [(Entry, Vec<Problem>)]) {
+    let mut seen = HashSet::new();
+    for (Entry { document, site, platforms, wanted }, _) in items {
+        for (block, wanted) in document
+            .blocks
+            .iter()
+            .zip(wanted)
+            .filter(|(block, _)| paths::is_markdown(&block.fence.at.file.path))
+        {
+            *wanted &= seen.insert((
+                site.id,
+                block.fence.at.file.path.clone(),
+                block.fence.at.offset,
+                platforms.clone(),
+            ));
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! What stops a whole run.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use crate::Problem;
+
+/// The run could not be done. A failing block or link is not an error: it is in the
+/// [`Report`](crate::Report).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// rustc, cargo, a target or a linker is missing or does not work.
+    #[error("{0}")]
+    Toolchain(String),
+    /// cargo could not read the project, or its library builds for none of the platforms.
+    #[error("{0}")]
+    Build(String),
+    /// A source does not exist.
+    #[error("`{}` does not exist", .0.display())]
+    SourceNotFound(PathBuf),
+    /// There is nothing to check, or a selection matches nothing.
+    #[error("{0}")]
+    NoSources(String),
+    /// Mistakes in directives or in `dtrun.toml`: all of them, each with its file and line.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Parse(Vec<Problem>),
+    /// A setting has a value that cannot be used.
+    #[error("{0}")]
+    Config(String),
+    /// The jail cannot be had on this system.
+    #[error(
+        "cannot confine rustc and native blocks: {0}\nIf you trust the documents, `--no-jail` goes on without the jail."
+    )]
+    SandboxUnavailable(String),
+    /// A file could not be read or written, or is not text.
+    #[error("cannot use `{}`: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        source: io::Error,
+    },
+    /// The run was interrupted.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl From<dtrun_sandbox::Error> for Error {
+    fn from(error: dtrun_sandbox::Error) -> Self {
+        match error {
+            dtrun_sandbox::Error::Unavailable(why) => Self::SandboxUnavailable(why),
+            dtrun_sandbox::Error::Cancelled => Self::Interrupted,
+            dtrun_sandbox::Error::Start { ref source, .. }
+                if source.kind() == io::ErrorKind::PermissionDenied =>
+            {
+                Self::Toolchain(format!(
+                    "{error}\nIf the temporary folder is mounted `noexec`, set TMPDIR to one that is not."
+                ))
+            }
+            _ => Self::Toolchain(error.to_string()),
+        }
+    }
+}
+
+impl From<dtrun_targets::Error> for Error {
+    fn from(error: dtrun_targets::Error) -> Self {
+        match error {
+            dtrun_targets::Error::Toolchain(why) => Self::Toolchain(why),
+            dtrun_targets::Error::Build(why) => Self::Build(why),
+            dtrun_targets::Error::Sandbox(error) => error.into(),
+            dtrun_targets::Error::Io { path, source } => Self::Io { path, source },
+        }
+    }
+}

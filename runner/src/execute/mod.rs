@@ -1,0 +1,151 @@
+//! Compiles units and runs them: many to a call of rustc in [`batch`], or one at a time here.
+
+mod batch;
+mod outcome;
+mod run;
+mod trace;
+
+use std::{
+    path::Path,
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
+
+pub(crate) use batch::into_jobs;
+use dtrun_sandbox::{Cancel, Ending, Folder, Jail, WorkDir, wasm::Wasm};
+use dtrun_targets::{Compiled, Emit, Invocation, Level};
+pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
+
+use crate::{Error, plan::Unit, program::roots};
+
+/// An outcome, and how it was come by.
+#[derive(Debug)]
+pub(crate) struct Done {
+    pub(crate) outcome: Outcome,
+    pub(crate) is_cached: bool,
+    pub(crate) duration: Duration,
+}
+
+pub(crate) struct Executor<'a> {
+    work: &'a WorkDir,
+    jail: Jail,
+    cancel: &'a Cancel,
+    wasm: OnceLock<Wasm>,
+}
+
+impl<'a> Executor<'a> {
+    pub(crate) fn new(work: &'a WorkDir, jail: Jail, cancel: &'a Cancel) -> Self {
+        Self { work, jail, cancel, wasm: OnceLock::new() }
+    }
+
+    fn folder(&self) -> Result<Folder, Error> {
+        self.work.folder().map_err(Error::io(&std::env::temp_dir()))
+    }
+
+    /// Compiles `source` with the settings of `unit`.
+    fn compile(
+        &self,
+        unit: &Unit,
+        source: &str,
+        name: &Path,
+        emit: Emit,
+        folder: &Folder,
+    ) -> Result<Compiled, Error> {
+        let grant = &unit.material.grant;
+        let invocation = Invocation {
+            source,
+            name,
+            edition: unit.edition,
+            emit,
+            test_harness: unit.test_harness,
+            folder: folder.path(),
+            read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
+            env: &grant.variables(),
+        };
+        Ok(unit.environment.rustc.compile(&invocation, self.cancel)?)
+    }
+
+    /// Builds and runs a unit as a crate of its own.
+    pub(crate) fn alone(&self, unit: &Unit) -> Result<Done, Error> {
+        let started = Instant::now();
+        let folder = self.folder()?;
+        let source = roots::alone(&unit.program, &unit.environment.target, !unit.runs.is_empty());
+        let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
+
+        let file = unit.name.to_string_lossy();
+        let messages = |level| {
+            let own = |span: &dtrun_targets::DiagnosticSpan| {
+                span.file_name == file && span.byte_start < unit.program.text.len()
+            };
+            let mut messages: Vec<_> = compiled
+                .diagnostics
+                .iter()
+                .filter(|d| d.level == level)
+                .map(|d| Message::new(d, own))
+                .collect();
+            // What lies in the harness has no place that a reader could look at.
+            for message in &mut messages {
+                message
+                    .labels
+                    .retain(|(spot, _)| !matches!(spot, Spot::File { path, .. } if *path == unit.name));
+            }
+            messages
+        };
+        let root = unit.environment.build.cwd.join(&unit.name);
+        let inputs = compiled.inputs.as_ref().map(|inputs| {
+            inputs.files.iter().filter(|file| **file != root || unit.reads_files()).cloned().collect()
+        });
+        let mut outcome = Outcome { inputs, ..Outcome::default() };
+        let errors = messages(Level::Error);
+        match &compiled.ending {
+            Ending::Exited(0) => {
+                outcome.warnings = messages(Level::Warning);
+                if !unit.runs.is_empty() {
+                    match self.load(unit, compiled.executable()?)? {
+                        Ok(executable) => outcome.traces = self.run_all(unit, &executable, 0, &file)?,
+                        Err(rejection) => outcome.rejection = Some(rejection),
+                    }
+                }
+            }
+            Ending::Limit(limit) => outcome.rejection = Some(Rejection::Limit(*limit)),
+            Ending::Exited(1) if errors.iter().any(|error| !error.involves.is_empty()) => {
+                outcome.rejection = Some(Rejection::Errors(errors))
+            }
+            ending => {
+                self.prove_toolchain(unit)?;
+                outcome.rejection = Some(if *ending == Ending::Exited(1) && !errors.is_empty() {
+                    Rejection::Errors(errors)
+                } else {
+                    Rejection::Broken(format!("rustc failed ({ending:?}):\n{}", compiled.other_output.trim()))
+                });
+            }
+        }
+        Ok(Done { outcome, is_cached: false, duration: started.elapsed() })
+    }
+
+    /// A failure that points at none of the block's code may be the toolchain's. An empty program
+    /// tells which.
+    fn prove_toolchain(&self, unit: &Unit) -> Result<(), Error> {
+        let environment = unit.environment;
+        let proof = &environment.proofs[usize::from(unit.emit() == Emit::Executable)];
+        if proof.get().is_some() {
+            return Ok(());
+        }
+        let source = if environment.target.has_std { "fn main() {}" } else { "#![no_std]" };
+        let compiled = self.compile(unit, source, &unit.name, unit.emit(), &self.folder()?)?;
+        if !compiled.succeeded() {
+            let errors = compiled
+                .diagnostics
+                .iter()
+                .filter(|d| d.level == Level::Error)
+                .map(|d| Message::new(d, |_| false).full_text());
+            return Err(Error::Toolchain(format!(
+                "rustc cannot build even an empty program for {}; `dtrun doctor` may say why:\n{}",
+                environment.target.platform,
+                errors.chain([compiled.other_output.clone()]).collect::<Vec<_>>().join("\n").trim()
+            )));
+        }
+        let _ = proof.set(());
+        Ok(())
+    }
+}

@@ -1,0 +1,281 @@
+//! Compares what happened with what was expected. [`lane`] is the entry point.
+
+mod build;
+mod crash;
+pub(crate) mod hints;
+mod places;
+mod run;
+mod transcript;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use crate::{
+    Error, Failure, Finding, Location, Problem, Skip, Status,
+    execute::{Done, Outcome, Rejection},
+    matcher::Shown,
+    plan::{Admission, Lane, Unit},
+    program::{Owner, Role},
+};
+
+/// A verdict, before the platforms are compared.
+#[derive(Debug, Clone)]
+pub(crate) struct Judgement {
+    pub(crate) status: Status,
+    pub(crate) ran: bool,
+    pub(crate) cached: bool,
+    pub(crate) duration: Duration,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) help: Vec<String>,
+    pub(crate) output: String,
+    pub(crate) prompts: Vec<(Location, bool)>,
+    pub(crate) warnings: Vec<Finding>,
+    pub(crate) is_fragment: bool,
+    /// What it showed wherever the document says what it should show, for `--bless`.
+    pub(crate) seen: Vec<Seen>,
+    /// A block in whose code its failure lies. If that block is broken, this one is only blocked.
+    suspect: Option<usize>,
+}
+
+/// What a prompt, or the block itself, showed.
+#[derive(Debug, Clone)]
+pub(crate) struct Seen {
+    /// `None` for an output fence.
+    pub(crate) prompt: Option<usize>,
+    pub(crate) shown: Shown,
+    /// The message, for a prompt that should panic.
+    pub(crate) panic: Option<String>,
+    pub(crate) is_right: bool,
+}
+
+impl Judgement {
+    fn new(status: Status) -> Self {
+        Self {
+            status,
+            ran: false,
+            cached: false,
+            duration: Duration::ZERO,
+            findings: Vec::new(),
+            help: Vec::new(),
+            output: String::new(),
+            prompts: Vec::new(),
+            warnings: Vec::new(),
+            is_fragment: false,
+            seen: Vec::new(),
+            suspect: None,
+        }
+    }
+
+    fn failed(failure: Failure, finding: Finding) -> Self {
+        let mut judgement = Self::new(Status::Passed);
+        judgement.fail(failure, finding);
+        judgement
+    }
+
+    /// Adds a finding. The first gives the reason.
+    fn fail(&mut self, failure: Failure, finding: Finding) {
+        if !matches!(self.status, Status::Failed(_)) {
+            self.status = Status::Failed(failure);
+        }
+        self.findings.push(finding);
+    }
+
+    /// Takes on another failure's findings, placing at `at` those that have no place.
+    fn absorb(&mut self, other: Self, at: Option<&Location>) {
+        let Status::Failed(failure) = other.status else { return };
+        self.help.extend(other.help);
+        for finding in other.findings {
+            self.fail(failure, Finding { at: finding.at.or(at.cloned()), ..finding });
+        }
+    }
+
+    /// Why the blocks that are built on this one cannot be judged, if they cannot.
+    fn obstacle(&self) -> Option<Skip> {
+        use Failure::{Compiled, Mismatch, NoCrash, NoWarning, WrongFailure};
+        match self.status {
+            Status::Passed | Status::Failed(Mismatch | NoWarning | NoCrash | Compiled | WrongFailure) => None,
+            Status::Skipped(Skip::Dependency) => Some(Skip::Dependency),
+            Status::Failed(_) | Status::Skipped(_) => Some(Skip::Blocked),
+        }
+    }
+}
+
+/// Where the judge gets more outcomes from, and leaves those worth keeping.
+pub(crate) trait Outcomes {
+    fn obtain(&self, unit: &Unit) -> Result<Done, Error>;
+    fn keep(&self, unit: &Unit, outcome: &Outcome);
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Judged {
+    pub(crate) judgements: BTreeMap<usize, Judgement>,
+    /// Faults in the configuration's own code.
+    pub(crate) problems: Vec<Problem>,
+}
+
+/// The programs that should not compile, by block and prompt.
+type Probes<'a> = HashMap<(usize, usize), (&'a Unit<'a>, &'a Done)>;
+
+struct Judge<'a> {
+    outcomes: &'a dyn Outcomes,
+    probes: Probes<'a>,
+    judged: Judged,
+    /// Blocks that failed while they were being run for another's sake.
+    blamed: Vec<(usize, Judgement)>,
+}
+
+/// Judges every case of a lane, given what came of each of its units.
+pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Result<Judged, Error> {
+    let (probes, units): (Vec<_>, Vec<_>) =
+        lane.units.iter().zip(done.iter().copied()).partition(|(unit, _)| unit.probe.is_some());
+    let probes = probes.into_iter().filter_map(|(unit, done)| {
+        if !done.is_cached {
+            outcomes.keep(unit, &done.outcome);
+        }
+        Some(((unit.subjects().next()?.0, unit.probe?), (unit, done)))
+    });
+    let mut judge =
+        Judge { outcomes, probes: probes.collect(), judged: Judged::default(), blamed: Vec::new() };
+    for (&index, admission) in &lane.cases {
+        let judgement = match admission {
+            Admission::Check => continue,
+            Admission::Skip(skip) => Judgement::new(Status::Skipped(*skip)),
+            Admission::Invalid(finding) => Judgement::failed(Failure::Invalid, (**finding).clone()),
+        };
+        judge.judged.judgements.insert(index, judgement);
+    }
+    for (unit, done) in &units {
+        judge.unit(unit, done, None)?;
+    }
+    for (index, failure) in std::mem::take(&mut judge.blamed) {
+        if let Some(judgement) =
+            judge.judged.judgements.get_mut(&index).filter(|own| own.status == Status::Passed)
+        {
+            *judgement = failure;
+        }
+    }
+    while units.iter().fold(false, |changed, (unit, _)| judge.block_dependents(unit) | changed) {}
+    Ok(judge.judged)
+}
+
+impl Judge<'_> {
+    fn record(&mut self, index: usize, mut judgement: Judgement, done: &Done, share: usize) {
+        judgement.cached &= done.is_cached;
+        judgement.duration += done.duration / u32::try_from(share).unwrap_or(u32::MAX);
+        self.judged.judgements.insert(index, judgement);
+    }
+
+    /// `cut_off` is the broken member that this program was cut short of.
+    fn unit(&mut self, unit: &Unit, done: &Done, cut_off: Option<usize>) -> Result<(), Error> {
+        let count = unit.subjects().count();
+        let mut is_worth_keeping = !done.is_cached;
+        if let Some(rejection) = &done.outcome.rejection {
+            self.rejected(unit, done, rejection, cut_off)?;
+        } else {
+            let runs = run::Runs::new(unit, &done.outcome);
+            for (index, block) in unit.subjects() {
+                let mut judgement = build::accepted(unit, &done.outcome, index, block);
+                judgement.cached = true;
+                if let Some((owner, failure)) = runs.judge(index, block, &self.probes, &mut judgement) {
+                    self.blame(owner, failure);
+                }
+                is_worth_keeping &= unit.runs.is_empty() || judgement.status == Status::Passed;
+                self.record(index, judgement, done, count);
+            }
+        }
+        if is_worth_keeping {
+            self.outcomes.keep(unit, &done.outcome);
+        }
+        Ok(())
+    }
+
+    fn blame(&mut self, owner: Owner, failure: Judgement) {
+        match (owner.block(), failure.findings.first()) {
+            (Some(index), _) => self.blamed.push((index, failure)),
+            (None, Some(finding)) => {
+                let at = finding.at.clone().unwrap_or_else(crate::config::unplaced);
+                self.judged.problems.push(Problem::error(
+                    at,
+                    format!("the configuration's code is broken: {}", finding.message),
+                ));
+            }
+            (None, None) => {}
+        }
+    }
+
+    /// One subject takes the failure. Those after it are blocked, and those before it are built
+    /// again without it.
+    fn rejected(
+        &mut self,
+        unit: &Unit,
+        done: &Done,
+        rejection: &Rejection,
+        cut_off: Option<usize>,
+    ) -> Result<(), Error> {
+        let subjects: Vec<_> = unit.subjects().collect();
+        let culprit = build::culprit(unit, rejection);
+        let at = match culprit {
+            Some(owner) => subjects.iter().position(|&(index, _)| Some(index) == owner.block()).unwrap_or(0),
+            None => self.first_to_break(unit, subjects.len())?,
+        };
+        for &(index, _) in &subjects[at..] {
+            self.record(index, Judgement::new(Status::Skipped(Skip::Blocked)), done, subjects.len());
+        }
+        let (index, block) = subjects[at];
+        if culprit == Some(Owner::Config) {
+            self.blame(Owner::Config, build::not_compiling(unit, rejection, Owner::Config));
+            return Ok(());
+        }
+        let mut judgement = build::rejected(unit, rejection, index, block);
+        judgement.cached = true;
+        // A type that only the missing member would have settled is no fault of this one.
+        let lacks_type = cut_off.filter(|_| build::only_lacks_types(rejection));
+        judgement.suspect = culprit.and_then(Owner::block).filter(|&other| other != index).or(lacks_type);
+        self.record(index, judgement, done, 1);
+        if at > 0 {
+            let shorter = unit.truncated(at)?;
+            self.unit(&shorter, &self.outcomes.obtain(&shorter)?, cut_off.or(Some(index)))?;
+        }
+        Ok(())
+    }
+
+    /// For a failure that points nowhere, such as the linker's: found by halving.
+    fn first_to_break(&self, unit: &Unit, count: usize) -> Result<usize, Error> {
+        let (mut sound, mut broken) = (0, count);
+        while broken - sound > 1 {
+            let middle = usize::midpoint(sound, broken);
+            let builds = self.outcomes.obtain(&unit.truncated(middle)?)?.outcome.rejection.is_none();
+            *if builds { &mut sound } else { &mut broken } = middle;
+        }
+        Ok(sound)
+    }
+
+    /// Skips each subject that is built on something broken. Gives whether it changed any.
+    fn block_dependents(&mut self, unit: &Unit) -> bool {
+        let judgements = &mut self.judged.judgements;
+        let (mut obstacle, mut changed) = (None, false);
+        for part in unit.parts.iter().filter(|part| part.role != Role::Items) {
+            let Some((index, own)) =
+                part.owner().block().and_then(|index| Some((index, judgements.get(&index)?)))
+            else {
+                continue;
+            };
+            let suspect = own.suspect.and_then(|other| judgements.get(&other)?.obstacle());
+            let skip = obstacle.or(suspect).filter(|_| part.role == Role::Subject);
+            // A member that is only held up by a later one must not block that one in turn.
+            if skip.is_none() {
+                obstacle = obstacle.or(own.obstacle());
+            }
+            if let Some(skip) = skip.filter(|&skip| own.status != Status::Skipped(skip)) {
+                judgements.insert(
+                    index,
+                    Judgement { suspect: own.suspect, ..Judgement::new(Status::Skipped(skip)) },
+                );
+                changed = true;
+            }
+        }
+        changed
+    }
+}

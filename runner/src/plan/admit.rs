@@ -1,0 +1,131 @@
+//! Decides, before anything is compiled, whether a block is to be checked on a platform.
+
+use dtrun_targets::Target;
+
+use super::Material;
+use crate::{
+    Error, Expect, Finding, Problem, Skip, directive::Name, document::Block, input_limits,
+    project::Environment, shape::Snippet,
+};
+
+#[derive(Debug, Clone)]
+pub(crate) enum Admission {
+    Check,
+    Skip(Skip),
+    /// It fails as it stands.
+    Invalid(Box<Finding>),
+}
+
+impl Admission {
+    pub(super) fn invalid(message: impl Into<String>, at: Option<crate::Location>) -> Self {
+        Self::Invalid(Box::new(Finding::new(message, at)))
+    }
+}
+
+fn is_for(names: &[Name], target: &Target) -> bool {
+    names.iter().any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
+}
+
+/// What can be said without the platform's build.
+pub(super) fn without_build(block: &Block, target: &Target) -> Option<Skip> {
+    let directives = &block.directives;
+    if directives.platforms.as_ref().is_some_and(|names| !is_for(names, target)) {
+        Some(Skip::Platform)
+    } else if block.expect == Expect::Skipped
+        || directives.ignored_targets.iter().any(|part| target.triple.contains(part))
+    {
+        Some(Skip::Ignored)
+    } else {
+        None
+    }
+}
+
+pub(super) fn admit(
+    material: &Material,
+    index: usize,
+    environment: &Environment,
+) -> Result<Admission, Error> {
+    let block = material.block(index);
+    let is_off = |feature: &Name| !environment.build.features.contains(&feature.text);
+    if let Some(skip) = without_build(block, &environment.target) {
+        return Ok(Admission::Skip(skip));
+    } else if block.directives.features.iter().flatten().any(is_off) {
+        return Ok(Admission::Skip(Skip::Feature));
+    } else if block.lacks_include {
+        return Ok(Admission::Skip(Skip::Blocked));
+    } else if let Some(Err(invalid)) = &block.transcript {
+        return Ok(Admission::invalid(&invalid.message, invalid.at.clone()));
+    }
+
+    let snippets = &material.snippets[index];
+    if snippets.iter().any(|snippet| snippet.shape.is_too_deep) {
+        return Ok(Admission::invalid(
+            format!("its brackets nest deeper than the limit of {}", input_limits::NESTING),
+            None,
+        ));
+    }
+    let ([Snippet { code, shape }], None) = (&snippets[..], &block.transcript) else {
+        return Ok(Admission::Check);
+    };
+
+    let may_vanish =
+        !shape.conditions.is_empty() && shape.conditions.iter().all(|conditions| !conditions.is_empty());
+    if may_vanish || !shape.crate_conditions.is_empty() {
+        let cfg = environment.cfg()?;
+        // `rustc --print cfg` does not know that this block is built with `--test`.
+        let is_off = |conditions: &Vec<String>| {
+            conditions
+                .iter()
+                .any(|c| cfg.rules_out(c) && !(block.directives.test_harness && c.contains("test")))
+        };
+        if is_off(&shape.crate_conditions) || may_vanish && shape.conditions.iter().all(is_off) {
+            return Ok(Admission::Skip(Skip::Cfg));
+        }
+    }
+    Ok(match shape.stray_main {
+        Some(at) if block.expect != Expect::FailsCompile && !block.directives.test_harness => {
+            Admission::invalid(
+                "this `fn main` is never called, because the block also has statements at its top level; \
+             move them into `main`, or remove a stray `;` after an item",
+                code.location(at..at + "fn main".len()),
+            )
+        }
+        _ => Admission::Check,
+    })
+}
+
+/// Warnings about code that a block holds but that is never tested.
+pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
+    let block = material.block(index);
+    let mut found = Vec::new();
+    for Snippet { code, shape } in &material.snippets[index] {
+        let untested = [
+            (
+                shape.buried_main,
+                "this `fn main` is inside a block expression, so it is never called; move it to the top level",
+            ),
+            (
+                shape.mentions.test.filter(|_| !block.directives.test_harness),
+                "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them",
+            ),
+        ];
+        for (at, message) in untested.into_iter().filter_map(|(at, message)| Some((at?, message))) {
+            found.push(Problem {
+                at: code.location(at..at + "#[test]".len()),
+                ..Problem::warning(block.location(), message)
+            });
+        }
+    }
+    for name in block
+        .directives
+        .files
+        .iter()
+        .flatten()
+        .filter(|name| super::staging::listed(material, block, &name.text).is_empty())
+    {
+        let message =
+            format!("`{}` names no visible file; hidden and git-ignored files are never copied", name.text);
+        found.push(Problem { at: Some(name.at.clone()), ..Problem::warning(block.location(), message) });
+    }
+    found
+}

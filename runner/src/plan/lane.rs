@@ -1,0 +1,258 @@
+//! Works out, for one platform, which blocks each block sees, and so which programs to build.
+
+use std::collections::{BTreeMap, HashSet};
+
+use dtrun_targets::Target;
+
+use super::{
+    Material, Unit,
+    admit::{self, Admission},
+};
+use crate::{
+    Error, Expect, Skip,
+    directive::Scope,
+    input_limits,
+    program::{Part, Role},
+    project::Environment,
+    transcript::ExpectedFailure,
+};
+
+/// A cluster on one platform.
+pub(crate) struct Lane<'a> {
+    pub(crate) target: &'a Target,
+    pub(crate) cases: BTreeMap<usize, Admission>,
+    /// The blocks whose verdicts were asked for. Others are only here to be built on.
+    pub(crate) wanted: HashSet<usize>,
+    pub(crate) units: Vec<Unit<'a>>,
+}
+
+/// Blocks that later ones are built on.
+#[derive(Default)]
+struct Members {
+    blocks: Vec<usize>,
+    /// One of them cannot even be compiled.
+    is_broken: bool,
+}
+
+struct Planner<'a> {
+    material: &'a Material<'a>,
+    cases: BTreeMap<usize, Admission>,
+    setups: Members,
+    modules: Vec<usize>,
+    /// The inherited chain, and each environment.
+    scopes: BTreeMap<Option<&'a str>, Members>,
+    /// Blocks that join nothing, each with how many members of its scope precede it.
+    leaves: Vec<(usize, usize)>,
+}
+
+impl<'a> Lane<'a> {
+    /// There is no `environment` if the library does not build for the platform.
+    pub(crate) fn plan(
+        material: &'a Material<'a>,
+        blocks: &[usize],
+        wanted: HashSet<usize>,
+        target: &'a Target,
+        environment: Option<&'a Environment>,
+    ) -> Result<Self, Error> {
+        let Some(environment) = environment else {
+            let skip = |index| {
+                Admission::Skip(admit::without_build(material.block(index), target).unwrap_or(Skip::Blocked))
+            };
+            let cases = blocks.iter().map(|&index| (index, skip(index))).collect();
+            return Ok(Self { target, cases, wanted, units: Vec::new() });
+        };
+        let cases = blocks.iter().map(|&index| Ok((index, admit::admit(material, index, environment)?)));
+        let cases = cases.collect::<Result<_, Error>>()?;
+        let mut planner = Planner {
+            material,
+            cases,
+            setups: Members::default(),
+            modules: Vec::new(),
+            scopes: BTreeMap::new(),
+            leaves: Vec::new(),
+        };
+        let (setups, others): (Vec<_>, Vec<_>) =
+            blocks.iter().partition(|&&index| material.block(index).directives.setup);
+        for index in setups.into_iter().chain(others) {
+            planner.place(index);
+        }
+
+        let mut programs = planner.programs();
+        let subjects = |parts: &[Part]| {
+            parts
+                .iter()
+                .filter(|part| part.role == Role::Subject)
+                .filter_map(|part| part.owner().block())
+                .collect::<Vec<_>>()
+        };
+        let asked_for =
+            programs.iter().filter(|parts| subjects(parts).iter().any(|index| wanted.contains(index)));
+        let needed: HashSet<_> = asked_for.flatten().filter_map(|part| part.owner().block()).collect();
+        programs.retain(|parts| subjects(parts).iter().any(|index| needed.contains(index)));
+
+        let mut units = Vec::new();
+        for parts in programs {
+            for (parts, prompt) in probes(&parts) {
+                units.push(Unit::new(material, environment, parts, Some(prompt))?);
+            }
+            units.push(Unit::new(material, environment, parts, None)?);
+        }
+        Ok(Self { target, cases: planner.cases, wanted, units })
+    }
+}
+
+/// For each prompt that should not compile, the parts that lead up to it.
+fn probes<'a>(parts: &[Part<'a>]) -> Vec<(Vec<Part<'a>>, usize)> {
+    let mut found = Vec::new();
+    for (at, part) in parts.iter().enumerate().filter(|(_, part)| part.role == Role::Subject) {
+        let prompts = part
+            .block
+            .and_then(|(_, block)| block.valid_transcript())
+            .into_iter()
+            .flat_map(|transcript| &transcript.prompts);
+        for (number, _) in prompts
+            .enumerate()
+            .filter(|(_, prompt)| matches!(prompt.failure(), Some(ExpectedFailure::Error(..))))
+        {
+            let seen = |other: &Part<'a>, role| Part {
+                role: if other.role == Role::Subject { role } else { other.role },
+                ..*other
+            };
+            let earlier = parts[..at].iter().map(|other| seen(other, Role::Scope));
+            let later = parts[at + 1..]
+                .iter()
+                .take_while(|other| other.is_flat)
+                .map(|other| seen(other, Role::Items));
+            found.push((earlier.chain(later).chain([Part { is_flat: false, ..*part }]).collect(), number));
+        }
+    }
+    found
+}
+
+impl<'a> Planner<'a> {
+    /// The key of the scope that a block sees, if it sees one.
+    fn scope_of(&self, index: usize) -> Option<Option<&'a str>> {
+        match self.material.block(index).directives.scope.as_ref()? {
+            Scope::Isolated => None,
+            Scope::Inherited | Scope::Nested => Some(None),
+            Scope::Env(name) => Some(Some(name)),
+        }
+    }
+
+    fn place(&mut self, index: usize) {
+        let (material, block) = (self.material, self.material.block(index));
+        let snippets = &material.snippets[index];
+        let can_join = !matches!(block.expect, Expect::FailsCompile | Expect::Crashes)
+            && !block.directives.test_harness
+            && !snippets.iter().any(|snippet| snippet.shape.mentions.is_freestanding);
+        let scope = self.scope_of(index);
+        let setup_is_broken = self.setups.is_broken;
+        let mut isolated = Members::default();
+        let (members, joins) = match scope {
+            _ if block.directives.setup => (&mut self.setups, true),
+            Some(key) => (
+                self.scopes.entry(key).or_default(),
+                can_join && block.directives.scope != Some(Scope::Nested),
+            ),
+            None => (&mut isolated, false),
+        };
+
+        let admission = self.cases.get_mut(&index).expect("every block has a case");
+        if matches!(admission, Admission::Check) {
+            let edition = |index: usize| material.block(index).directives.edition;
+            if setup_is_broken || members.is_broken {
+                *admission = Admission::Skip(Skip::Blocked);
+            } else if joins
+                && scope.is_some()
+                && members.blocks.first().is_some_and(|&first| edition(first) != edition(index))
+            {
+                *admission = Admission::invalid(
+                    "it names another edition than the first block of its scope, and they are one program",
+                    None,
+                );
+            } else if scope == Some(None) && members.blocks.len() >= input_limits::CHAIN {
+                *admission = Admission::invalid(
+                    format!("its chain is longer than the limit of {} blocks", input_limits::CHAIN),
+                    None,
+                );
+            }
+        }
+        match admission {
+            Admission::Check if joins => members.blocks.push(index),
+            Admission::Check => self.leaves.push((index, members.blocks.len())),
+            Admission::Invalid(_) | Admission::Skip(Skip::Blocked) => return members.is_broken |= joins,
+            Admission::Skip(_) => return,
+        }
+        if can_join && !block.directives.setup && material.is_module_block(index) {
+            self.modules.push(index);
+        }
+    }
+
+    fn part(&self, index: usize, role: Role, is_flat: bool) -> Part<'a> {
+        Part {
+            block: Some((index, self.material.block(index))),
+            snippets: &self.material.snippets[index],
+            role,
+            is_flat,
+        }
+    }
+
+    /// Parts that share their braces if `is_flat`, and else open one each.
+    fn parts(&self, blocks: &[usize], role: Role, is_flat: bool) -> impl Iterator<Item = Part<'a>> {
+        blocks.iter().enumerate().map(move |(at, &index)| self.part(index, role, is_flat && at > 0))
+    }
+
+    /// Puts the prelude before `parts`.
+    fn program(&self, has_setup: bool, parts: impl IntoIterator<Item = Part<'a>>) -> Vec<Part<'a>> {
+        let parts: Vec<_> = parts.into_iter().collect();
+        let configured = |snippets: &'a [_]| {
+            (!snippets.is_empty()).then_some(Part {
+                block: None,
+                snippets,
+                role: Role::Prelude,
+                is_flat: false,
+            })
+        };
+        let mut program = Vec::from_iter(configured(&self.material.settings.predef));
+        program.extend(self.parts(if has_setup { &self.setups.blocks } else { &[] }, Role::Prelude, true));
+
+        let blocks = || parts.iter().filter_map(|part| part.block);
+        if let Some(last) =
+            blocks().filter(|(_, block)| block.transcript.is_some()).map(|(index, _)| index).max()
+        {
+            let unseen: Vec<_> = self
+                .modules
+                .iter()
+                .copied()
+                .filter(|&module| module < last && blocks().all(|(index, _)| index != module))
+                .collect();
+            program.extend(self.parts(&unseen, Role::Prelude, false));
+            program.extend(configured(&self.material.bindings));
+        }
+        program.extend(parts);
+        program
+    }
+
+    /// The parts of each program. A program comes after those whose subjects it is built on.
+    fn programs(&self) -> Vec<Vec<Part<'a>>> {
+        let mut programs = Vec::new();
+        if !self.setups.blocks.is_empty() {
+            programs.push(self.program(false, self.parts(&self.setups.blocks, Role::Subject, true)));
+        }
+        for (key, members) in self.scopes.iter().filter(|(_, members)| !members.blocks.is_empty()) {
+            programs.push(self.program(true, self.parts(&members.blocks, Role::Subject, key.is_some())));
+        }
+        for &(index, preceding) in &self.leaves {
+            let mut parts = Vec::new();
+            if let Some(key) = self.scope_of(index) {
+                let members = &self.scopes[&key].blocks;
+                let seen = if key.is_some() { &members[..] } else { &members[..preceding] };
+                parts.extend(self.parts(seen, Role::Scope, key.is_some()));
+                parts[preceding..].iter_mut().for_each(|later| later.role = Role::Items);
+            }
+            parts.push(self.part(index, Role::Subject, false));
+            programs.push(self.program(true, parts));
+        }
+        programs
+    }
+}

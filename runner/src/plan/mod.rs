@@ -1,0 +1,91 @@
+//! Turns blocks into cases, and cases into the programs that decide them.
+//!
+//! Blocks that can affect each other form a [`Cluster`]. On each platform a cluster has a
+//! [`Lane`], which holds a case for each block and the [`Unit`]s to compile and run.
+
+mod admit;
+mod lane;
+mod staging;
+mod unit;
+
+use std::sync::Arc;
+
+pub(crate) use admit::{Admission, warnings};
+pub(crate) use lane::Lane;
+use rayon::prelude::*;
+pub(crate) use staging::Staged;
+pub(crate) use unit::{Run, Unit};
+
+use crate::{
+    config::{Grant, Settings},
+    directive::Scope,
+    document::{Block, Document},
+    project::Site,
+    shape::Snippet,
+};
+
+/// A document, with its code analysed and the settings that apply to it.
+pub(crate) struct Material<'a> {
+    pub(crate) document: &'a Document,
+    pub(crate) site: &'a Arc<Site>,
+    pub(crate) settings: &'a Settings,
+    pub(crate) grant: Grant,
+    /// For each block: its code, or that of each prompt.
+    pub(crate) snippets: Vec<Vec<Snippet>>,
+    pub(crate) bindings: Vec<Snippet>,
+}
+
+/// Blocks that are judged together, with a lane for each platform.
+pub(crate) struct Cluster<'a> {
+    pub(crate) material: &'a Material<'a>,
+    pub(crate) blocks: Vec<usize>,
+    pub(crate) lanes: Vec<Lane<'a>>,
+}
+
+impl<'a> Material<'a> {
+    pub(crate) fn new(document: &'a Document, site: &'a Arc<Site>, settings: &'a Settings) -> Self {
+        let analyse = |block: &Block| match &block.transcript {
+            _ if block.expect == crate::Expect::Skipped => Vec::new(),
+            Some(Ok(transcript)) => {
+                transcript.prompts.iter().map(|prompt| Snippet::lenient(&prompt.code)).collect()
+            }
+            Some(Err(_)) => Vec::new(),
+            None => vec![Snippet::new(block.code.clone())],
+        };
+        let library = site.package.as_ref().map(|package| package.library_name.as_str());
+        Self {
+            document,
+            site,
+            settings,
+            grant: settings.grant_for(&document.file.path),
+            snippets: document.blocks.par_iter().map(analyse).collect(),
+            bindings: settings.bindings_for(document, library).map(Snippet::lenient).collect(),
+        }
+    }
+
+    pub(crate) fn block(&self, index: usize) -> &'a Block {
+        &self.document.blocks[index]
+    }
+
+    /// Whether the block is there for the document's later transcripts.
+    fn is_module_block(&self, index: usize) -> bool {
+        self.block(index).transcript.is_none()
+            && matches!(&self.snippets[index][..], [only] if only.shape.is_only_modules())
+    }
+
+    /// The blocks of each cluster: all together if any can see another, else each by itself.
+    pub(crate) fn clusters(&self) -> Vec<Vec<usize>> {
+        let blocks = &self.document.blocks;
+        let has_transcripts = blocks.iter().any(|block| block.transcript.is_some());
+        let is_seen = |index: usize| {
+            let directives = &blocks[index].directives;
+            directives.setup
+                || directives.scope.as_ref().is_some_and(|scope| *scope != Scope::Isolated)
+                || has_transcripts && self.is_module_block(index)
+        };
+        if (0..blocks.len()).any(is_seen) {
+            return vec![(0..blocks.len()).collect()];
+        }
+        (0..blocks.len()).map(|index| vec![index]).collect()
+    }
+}

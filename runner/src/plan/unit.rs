@@ -1,0 +1,194 @@
+//! One program, with the runs to make of it.
+
+use std::path::{Path, PathBuf};
+
+use dtrun_sandbox::Limits;
+use dtrun_targets::Emit;
+
+use super::{Material, Staged, staging};
+use crate::{
+    Error, Expect,
+    cache::{Key, KeyBuilder},
+    document::Block,
+    program::{self, Owner, Part, Program, Recipe, Role},
+    project::Environment,
+    transcript::ExpectedFailure,
+};
+
+pub(crate) struct Unit<'a> {
+    pub(crate) material: &'a Material<'a>,
+    pub(crate) environment: &'a Environment,
+    pub(crate) parts: Vec<Part<'a>>,
+    /// The prompt that should not compile, if this program is only there to show that.
+    pub(crate) probe: Option<usize>,
+    pub(crate) program: Program,
+    /// What rustc calls the program: the document, so that includes are relative to it.
+    pub(crate) name: PathBuf,
+    pub(crate) edition: &'a str,
+    pub(crate) test_harness: bool,
+    pub(crate) runs: Vec<Run>,
+    pub(crate) staged: Staged,
+    /// Whether its verdict may come from a crate that it shares with others.
+    pub(crate) can_batch: bool,
+    pub(crate) key: Key,
+}
+
+/// One run of a program.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Run {
+    /// The step of the prompt that should panic, if the run is for that.
+    pub(crate) selected: Option<usize>,
+    /// The first step that no block of this run needs.
+    pub(crate) stop: Option<usize>,
+    pub(crate) limits: Limits,
+    pub(crate) expects_crash: bool,
+}
+
+impl<'a> Unit<'a> {
+    pub(crate) fn new(
+        material: &'a Material<'a>,
+        environment: &'a Environment,
+        parts: Vec<Part<'a>>,
+        probe: Option<usize>,
+    ) -> Result<Self, Error> {
+        let subjects: Vec<_> =
+            parts.iter().filter(|part| part.role == Role::Subject).filter_map(|part| part.block).collect();
+        let (_, first) = subjects[0];
+        let context = &material.document.context;
+        let edition = first
+            .directives
+            .edition
+            .or(material.settings.edition)
+            .or(context.edition)
+            .unwrap_or(&material.site.edition);
+        let runs =
+            probe.is_none() && environment.target.runs() && subjects.iter().any(|(_, block)| block.runs());
+        let library = environment.build.library.as_ref().map(|library| library.name.as_str());
+        let program = program::assemble(&Recipe {
+            parts: &parts,
+            probe,
+            context,
+            target: &environment.target,
+            library,
+            edition,
+            runs,
+        });
+
+        // A neighbour could supply, or hide, the error or warning that such a block is about.
+        let needs_own_build = |block: &Block| {
+            block.directives.standalone || matches!(block.expect, Expect::FailsCompile | Expect::Warns)
+        };
+        let name = context.include_base.as_deref().unwrap_or(&first.fence.at.file.path);
+        let mut unit = Self {
+            name: name.strip_prefix(&environment.build.cwd).unwrap_or(name).to_owned(),
+            edition,
+            test_harness: first.directives.test_harness,
+            runs: if runs { runs_for(material, &program, &subjects) } else { Vec::new() },
+            staged: staging::staged(material, &parts, first),
+            can_batch: program.can_share_crate
+                && probe.is_none()
+                && !subjects.iter().any(|(_, block)| needs_own_build(block)),
+            key: Key::default(),
+            material,
+            environment,
+            parts,
+            probe,
+            program,
+        };
+        unit.key = unit.compute_key()?;
+        Ok(unit)
+    }
+
+    /// The blocks that it decides, each with its number.
+    pub(crate) fn subjects(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Block)> {
+        self.parts.iter().filter(|part| part.role == Role::Subject).filter_map(|part| part.block)
+    }
+
+    /// Whether its code includes other files.
+    pub(crate) fn reads_files(&self) -> bool {
+        self.parts.iter().flat_map(|part| part.snippets).any(|snippet| {
+            snippet.shape.mentions.reads_files
+                || !snippet.shape.is_parsed() && snippet.code.as_str().contains("include")
+        })
+    }
+
+    pub(crate) fn emit(&self) -> Emit {
+        if self.runs.is_empty() { Emit::Object } else { Emit::Executable }
+    }
+
+    /// The file whose entries in the cache hold this program's.
+    pub(crate) fn cache_group(&self) -> &Path {
+        &self.material.document.file.path
+    }
+
+    /// The same program for only its first `count` subjects.
+    pub(crate) fn truncated(&self, count: usize) -> Result<Self, Error> {
+        let end = self.parts.iter().position(|part| part.role == Role::Subject).unwrap_or_default() + count;
+        let (kept, rest) = self.parts.split_at(end);
+        // The members of an environment still see the items of the rest.
+        let items =
+            rest.iter().take_while(|part| part.is_flat).map(|part| Part { role: Role::Items, ..*part });
+        Self::new(self.material, self.environment, kept.iter().copied().chain(items).collect(), None)
+    }
+
+    fn compute_key(&self) -> Result<Key, Error> {
+        let mut key = KeyBuilder::new();
+        key.add(self.environment.fingerprint)
+            .add(self.program.text.as_str())
+            .add(self.name.as_os_str().as_encoded_bytes());
+        key.add(format!("{:?}", (self.edition, self.test_harness, &self.runs)));
+        // The outcome does not depend on what is expected, but whether it is worth keeping does.
+        for (_, block) in self.subjects() {
+            let directives = &block.directives;
+            key.add(format!("{:?}", (block.expect, directives.only_panic, &directives.message)));
+            key.add(block.output.as_ref().map_or("", |output| output.body.as_str()));
+            key.add(if block.transcript.is_some() { block.code.as_str() } else { "" });
+        }
+        for (copy, file) in &self.staged {
+            key.add(copy.as_os_str().as_encoded_bytes()).add(self.material.site.checkout.digest(file)?);
+        }
+        Ok(key.finish())
+    }
+}
+
+impl Material<'_> {
+    /// The limits on running a block. Its directives can only lower them.
+    pub(crate) fn limits_for(&self, block: &Block) -> Limits {
+        let limits = self.settings.run_limits;
+        Limits {
+            time: block.directives.timeout.map_or(limits.time, |time| time.min(limits.time)),
+            fuel: block.directives.fuel.map_or(limits.fuel, |fuel| fuel.min(limits.fuel)),
+            ..limits
+        }
+    }
+}
+
+/// A run for each set of limits among the subjects, and one for each prompt that should panic.
+fn runs_for(material: &Material, program: &Program, subjects: &[(usize, &Block)]) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for &(index, block) in subjects.iter().rev().filter(|(_, block)| block.runs()) {
+        let limits = material.limits_for(block);
+        if !runs.iter().any(|run| run.limits == limits) {
+            let next =
+                program.steps.iter().rposition(|step| step.block() == Some(index)).map(|last| last + 1);
+            let stop = next.filter(|&next| next < program.steps.len());
+            runs.push(Run { selected: None, stop, limits, expects_crash: block.expect == Expect::Crashes });
+        }
+    }
+    for (step, owner) in program.steps.iter().enumerate() {
+        if let Owner::Prompt(index, number) = *owner
+            && let block = material.block(index)
+            && block.runs()
+            && let Some(ExpectedFailure::Panic(_)) =
+                block.valid_transcript().and_then(|transcript| transcript.prompts[number].failure())
+        {
+            runs.push(Run {
+                selected: Some(step),
+                stop: None,
+                limits: material.limits_for(block),
+                expects_crash: true,
+            });
+        }
+    }
+    runs
+}

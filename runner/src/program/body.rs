@@ -1,0 +1,348 @@
+//! The rest of a program: its parts, wrapped in `fn main`.
+//!
+//! Each part opens a brace inside the one before, so it sees the earlier names and may redefine
+//! them. A lone block with its own `fn main` instead stays at the top level, as in rustdoc.
+
+use std::{collections::HashSet, ops::Range};
+
+use super::{Entry, Owner, Part, Program, Recipe, Role};
+use crate::{
+    document::Dialect,
+    shape::{Kind, Main, MainStyle, Snippet, Statement, Tail, TailKind},
+    transcript::{ExpectedFailure, Transcript},
+};
+
+/// What the function around the parts returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Returns {
+    Unit,
+    /// rustdoc's wrapper: the block ends in a `Result`, which is unwrapped.
+    OwnResult,
+    /// A `Result` that takes any error, so that `?` works.
+    AnyError,
+}
+
+struct Writer<'a, 'r> {
+    program: &'a mut Program,
+    recipe: &'a Recipe<'r>,
+    open_braces: usize,
+    /// The paths imported in the current braces, which flat parts must not import again.
+    imported: HashSet<&'r str>,
+}
+
+pub(super) fn write(program: &mut Program, recipe: &Recipe) {
+    let Some((last, before)) = recipe.parts.split_last() else { return };
+    let mut writer = Writer { program, recipe, open_braces: 0, imported: HashSet::new() };
+    let is_alone = before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
+    let (Some((_, block)), [snippet]) = (last.block, last.snippets) else { return writer.nested(false) };
+
+    let shape = &snippet.shape;
+    let main =
+        shape.mains.iter().map(|main| main.style).reduce(|a, b| if a == b { a } else { MainStyle::Opaque });
+    let is_foreign = block.directives.test_harness || shape.mentions.is_freestanding;
+    match main {
+        _ if is_foreign => writer.top_level(Entry::Foreign),
+        Some(style)
+            if is_alone && (before.is_empty() || shape.mentions.root_paths || style == MainStyle::Opaque) =>
+        {
+            writer.top_level(Entry::OwnMain(style));
+        }
+        _ => writer.nested(is_alone),
+    }
+}
+
+impl<'r> Writer<'_, 'r> {
+    fn push(&mut self, generated: &str) {
+        self.program.uses_harness |= generated.contains("__dtrun::");
+        self.program.push(generated);
+    }
+
+    /// Has the running program announce that `owner`'s code comes next.
+    fn mark(&mut self, owner: Owner) {
+        if self.recipe.runs {
+            self.push(&format!("__dtrun::_mark({});", self.program.steps.len()));
+            self.program.steps.push(owner);
+        }
+    }
+
+    fn enter(&mut self) {
+        if self.recipe.runs {
+            self.push("let __dtrun = __dtrun::_enter();");
+        }
+    }
+
+    fn open(&mut self) {
+        self.push("{");
+        self.open_braces += 1;
+        self.imported.clear();
+    }
+
+    /// Copies the statements that `keep` accepts, of those that end by `end`.
+    fn statements(&mut self, snippet: &'r Snippet, end: usize, keep: impl Fn(&Kind) -> bool) {
+        let kept = || {
+            snippet
+                .shape
+                .statements
+                .iter()
+                .filter(|statement| statement.range.end <= end && keep(&statement.kind))
+        };
+        for statement in kept() {
+            self.statement(snippet, statement);
+        }
+        for statement in kept() {
+            if let Kind::Use(paths) = &statement.kind {
+                self.imported.extend(paths.iter().map(String::as_str));
+            }
+        }
+    }
+
+    fn statement(&mut self, snippet: &Snippet, Statement { range, kind }: &Statement) {
+        self.push("\n");
+        match kind {
+            Kind::ExternCrate(..) => {}
+            Kind::Use(paths) if paths.iter().any(|path| self.imported.contains(path.as_str())) => {
+                for path in paths.iter().filter(|path| !self.imported.contains(path.as_str())) {
+                    self.program
+                        .text
+                        .push_pinned(&format!("use {path};"), snippet.code.position(range.start));
+                }
+            }
+            _ => self.program.text.push_range(&snippet.code, range.clone()),
+        }
+        self.push("\n");
+    }
+
+    /// Copies an expression between text that is reported as if it stood at the expression.
+    fn around(&mut self, before: &str, snippet: &Snippet, range: &Range<usize>, after: &str) {
+        let at = snippet.code.position(range.start);
+        self.program.uses_harness |= before.contains("__dtrun::") || after.contains("__dtrun::");
+        self.program.text.push_pinned(before, at.clone());
+        self.program.text.push_range(&snippet.code, range.clone());
+        self.program.text.push_pinned(after, at);
+    }
+
+    fn items_of(&mut self, part: &Part<'r>) {
+        self.program.own(Some(part.owner()));
+        for snippet in part.snippets {
+            self.statements(snippet, usize::MAX, Kind::is_item);
+        }
+    }
+
+    /// A block's own `main`, with the prelude's `let`s at the top of it.
+    fn main_with_prelude(&mut self, part: &Part<'r>, whole: Range<usize>, main: &Main, is_observed: bool) {
+        let code = &part.snippets[0].code;
+        self.program.text.push_range(code, whole.start..main.body_start);
+        if is_observed {
+            self.enter();
+        }
+        for prelude in self.recipe.parts.iter().filter(|prelude| prelude.role == Role::Prelude) {
+            self.program.own(Some(prelude.owner()));
+            if is_observed {
+                self.mark(prelude.owner());
+            }
+            for snippet in prelude.snippets {
+                self.statements(snippet, usize::MAX, |kind| !kind.is_item() && *kind != Kind::Main);
+                self.push(if snippet.shape.tail.is_some() { ";" } else { "" });
+            }
+        }
+        self.program.own(Some(part.owner()));
+        if is_observed {
+            self.mark(part.owner());
+        }
+        self.program.text.push_range(code, main.body_start..whole.end);
+        self.push("\n");
+    }
+
+    /// Copies the statements that hold a `main`.
+    fn mains(&mut self, part: &Part<'r>) {
+        let shape = &part.snippets[0].shape;
+        for main in &shape.mains {
+            let holder =
+                shape.statements.iter().find(|statement| statement.range.contains(&main.range.start));
+            self.main_with_prelude(
+                part,
+                holder.map_or(&main.range, |holder| &holder.range).clone(),
+                main,
+                main.style != MainStyle::Opaque,
+            );
+        }
+    }
+
+    fn top_level(&mut self, entry: Entry) {
+        let (last, before) = self.recipe.parts.split_last().expect("a program has a part");
+        self.program.entry = entry;
+        for part in before {
+            self.items_of(part);
+        }
+        self.program.own(Some(last.owner()));
+        let snippet = &last.snippets[0];
+        let is_observed = matches!(entry, Entry::OwnMain(style) if style != MainStyle::Opaque);
+        // The order is kept, since a macro must be defined before it is used.
+        for statement in &snippet.shape.statements {
+            match snippet.shape.mains.iter().find(|main| statement.range.contains(&main.range.start)) {
+                Some(main) => self.main_with_prelude(last, statement.range.clone(), main, is_observed),
+                None => self.statement(snippet, statement),
+            }
+        }
+    }
+
+    fn returns(&self, is_alone: bool) -> Returns {
+        let (last, before) = self.recipe.parts.split_last().expect("a program has a part");
+        let tries = |part: &Part| {
+            part.role != Role::Items && part.snippets.iter().any(|snippet| snippet.shape.uses_try)
+        };
+        let lone = last.snippets.first().filter(|snippet| is_alone && snippet.shape.mains.is_empty());
+        let is_strict = is_alone
+            && self.recipe.context.dialect == Dialect::Rustdoc
+            && last.block.is_some_and(|(_, block)| !block.directives.setup);
+        let ends_in_result = lone.is_some_and(|snippet| {
+            let is_typed = snippet.shape.tail.as_ref().is_some_and(|tail| tail.kind == TailKind::TypedOk);
+            (is_strict || is_typed) && snippet.code.as_str().trim_end().ends_with("(())")
+        });
+        if ends_in_result {
+            Returns::OwnResult
+        } else if before.iter().any(tries) || !is_strict && tries(last) {
+            Returns::AnyError
+        } else {
+            Returns::Unit
+        }
+    }
+
+    fn nested(&mut self, is_alone: bool) {
+        let parts = self.recipe.parts;
+        let last = &parts[parts.len() - 1];
+        let returns = self.returns(is_alone);
+        let end = last
+            .snippets
+            .last()
+            .and_then(|snippet| snippet.code.position(snippet.code.as_str().trim_end().len()));
+        self.push("pub(crate) fn main() {");
+        self.enter();
+        self.push(match returns {
+            Returns::Unit => "",
+            Returns::OwnResult => "fn __dtrun_body() -> core::result::Result<(), impl core::fmt::Debug> {",
+            Returns::AnyError => "fn __dtrun_body() -> __dtrun::_Result {",
+        });
+
+        // A lone block's `main` that cannot become a closure gets the prelude's `let`s inside it.
+        let lets_go_inside =
+            is_alone && last.snippets[0].shape.mains.iter().any(|main| main.style != MainStyle::Plain);
+        let is_strict =
+            is_alone && self.recipe.context.dialect == Dialect::Rustdoc && returns == Returns::Unit;
+        for (index, part) in parts.iter().enumerate() {
+            self.program.own(Some(part.owner()));
+            if !part.is_flat {
+                self.open();
+            }
+            let is_last = index + 1 == parts.len();
+            match part.transcript() {
+                _ if part.role == Role::Items || lets_go_inside && !is_last => self.items_of(part),
+                Some(transcript) => self.transcript(part, transcript, self.recipe.probe.filter(|_| is_last)),
+                None => self.block(part, is_last && (is_strict || returns == Returns::OwnResult)),
+            }
+        }
+
+        self.program.own(None);
+        self.push(if returns == Returns::AnyError { "__dtrun::_Result::Ok(())" } else { "" });
+        self.push(&"}".repeat(self.open_braces));
+        self.program.own(Some(last.owner()));
+        let call = match returns {
+            Returns::Unit => "",
+            Returns::OwnResult => "} __dtrun_body().unwrap()",
+            Returns::AnyError => "} let _ = __dtrun_body();",
+        };
+        self.program.text.push_pinned(call, end);
+        self.program.own(None);
+        self.push("}\n");
+    }
+
+    /// With `keeps_tail`, its last expression is the value of the function.
+    fn block(&mut self, part: &Part<'r>, keeps_tail: bool) {
+        self.mark(part.owner());
+        for snippet in part.snippets {
+            let shape = &snippet.shape;
+            let holds_main =
+                |kind: &Kind| *kind == Kind::Main || !shape.mains.is_empty() && *kind == Kind::Unparsed;
+            let tail = shape.tail.as_ref().filter(|_| !keeps_tail);
+            self.statements(snippet, tail.map_or(usize::MAX, |tail| tail.range.start), |kind| {
+                !holds_main(kind)
+            });
+            if let Some(tail) = tail {
+                self.discard(snippet, tail);
+            }
+            if shape.mains.is_empty() {
+                continue;
+            }
+            // A member's `main` is its own: it runs only if that member is to be run.
+            let runs = part.block.is_some_and(|(_, block)| block.runs());
+            self.push(if runs { "{" } else { "if false {" });
+            if let [main @ Main { style: MainStyle::Plain, .. }] = &shape.mains[..] {
+                self.around("__dtrun::_finish((||", snippet, &main.after_arguments, ")());");
+            } else {
+                if shape.statements.iter().any(|statement| holds_main(&statement.kind)) {
+                    self.mains(part);
+                }
+                self.push("__dtrun::_finish(main());");
+            }
+            self.push("}");
+        }
+    }
+
+    fn discard(&mut self, snippet: &Snippet, tail: &Tail) {
+        let before = match tail.kind {
+            TailKind::BareOk => "let _: __dtrun::_Result = ",
+            TailKind::TypedOk | TailKind::Value => "let _ = ",
+            TailKind::Doubtful => "",
+        };
+        self.around(before, snippet, &tail.range, ";");
+    }
+
+    fn transcript(&mut self, part: &Part<'r>, transcript: &Transcript, probe: Option<usize>) {
+        let Some((index, _)) = part.block else { return };
+        let is_checked = part.role == Role::Subject && probe.is_none();
+        self.mark(part.owner());
+        for (number, (prompt, snippet)) in transcript.prompts.iter().zip(part.snippets).enumerate() {
+            let owner = Owner::Prompt(index, number);
+            self.program.own(Some(owner));
+            match prompt.failure() {
+                _ if probe == Some(number) => {
+                    self.open();
+                    return self.prompt(snippet, false);
+                }
+                // It runs in a run of its own, so it leaves no trace, and needs no unwinding.
+                Some(ExpectedFailure::Panic(_)) if is_checked => {
+                    let step = self.program.steps.len();
+                    self.push(&format!("#[allow(unconditional_panic, arithmetic_overflow)] {{ if __dtrun::_selected({step}) {{"));
+                    self.mark(owner);
+                    self.prompt(snippet, false);
+                    self.push("__dtrun::_exit(0) } }");
+                }
+                Some(_) => {}
+                None => {
+                    // Only an item needs braces of its own to be redefined; a `let` shadows.
+                    if snippet.shape.statements.iter().any(|statement| statement.kind != Kind::Action) {
+                        self.open();
+                    }
+                    self.mark(owner);
+                    self.prompt(snippet, is_checked && prompt.expected.is_some());
+                }
+            }
+        }
+        self.program.own(Some(part.owner()));
+        self.mark(Owner::End(index));
+    }
+
+    /// The last expression is borrowed, so that looking at a variable does not move it.
+    fn prompt(&mut self, snippet: &'r Snippet, shows_value: bool) {
+        let tail = snippet.shape.tail.as_ref();
+        self.statements(snippet, tail.map_or(usize::MAX, |tail| tail.range.start), |_| true);
+        match tail {
+            Some(tail) if shows_value => self.around("__dtrun::_show(&&(", snippet, &tail.range, "));"),
+            Some(tail) if tail.kind == TailKind::Value => {
+                self.around("let _ = &(", snippet, &tail.range, ");")
+            }
+            Some(tail) => self.discard(snippet, tail),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The module `__dtrun`, through which a running program tells dtrun what it is doing.
+//!
+//! A run begins by reading a [`Ticket`] from standard input, which leaves that empty. It then
+//! writes records between markers made of the ticket's random key, so nothing that a block prints
+//! can pass for one. The module's names start with `_`, which keeps it free of warnings under any
+//! lints, and it is valid in every edition.
+
+use std::hash::{BuildHasher, RandomState};
+
+use dtrun_sandbox::wasm::Interface;
+use dtrun_targets::{Execution, Target};
+
+/// How the harness reaches dtrun.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Channel {
+    /// The standard streams.
+    Streams,
+    /// Functions imported from the host, where the standard streams go nowhere.
+    Imports,
+    /// The program never runs.
+    None,
+}
+
+impl Channel {
+    pub(crate) fn of(target: &Target) -> Self {
+        match target.execution {
+            Execution::Wasm(Interface::Bare) => Self::Imports,
+            Execution::Wasm(_) | Execution::Process(_) => Self::Streams,
+            Execution::Never | Execution::Needs(_) => Self::None,
+        }
+    }
+}
+
+/// The first character of each kind of record.
+pub(crate) mod record {
+    /// On standard output: a step begins.
+    pub(crate) const STEP: char = 'S';
+    /// On standard output: the `Debug` form of a prompt's value.
+    pub(crate) const VALUE: char = 'V';
+    /// On standard output: the same, over several lines.
+    pub(crate) const PRETTY: char = 'L';
+    /// On standard error: what the panic hook was told.
+    pub(crate) const PANIC: char = 'P';
+    /// On standard error: a panic has unwound `main`.
+    pub(crate) const UNWOUND: char = 'U';
+    /// On standard error: where a `?` at the top level met an error, and the error.
+    pub(crate) const ERROR: char = 'E';
+}
+
+/// What one run is to do.
+#[derive(Debug)]
+pub(crate) struct Ticket {
+    key: [u32; 2],
+    bytes: Vec<u8>,
+}
+
+impl Ticket {
+    /// Runs the program numbered `entry` in its batch, with the step `selected` that is otherwise
+    /// passed over, and stops on reaching `stop`.
+    pub(crate) fn new(entry: usize, selected: Option<usize>, stop: Option<usize>) -> Self {
+        let number =
+            |value: Option<usize>| value.and_then(|value| u32::try_from(value).ok()).unwrap_or(u32::MAX);
+        let random = RandomState::new().hash_one(entry);
+        let key = [0, 32].map(|shift| (random >> shift & 0xffff_ffff).try_into().unwrap_or_default());
+        let words = [key[0], key[1], number(Some(entry)), number(selected), number(stop)];
+        Self { key, bytes: words.into_iter().flat_map(u32::to_le_bytes).collect() }
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// What stands before and after each record. Its line feed flushes standard output.
+    pub(crate) fn marker(&self) -> String {
+        format!("\u{1}{}.{}\n", self.key[0], self.key[1])
+    }
+}
+
+/// Sends what a block prints to the host, on [`Channel::Imports`].
+pub(super) const PRINT_MACROS: &str = "\
+#[allow(unused_macros)] macro_rules! print { ($($text:tt)*) => { $crate::__dtrun::_write(1, ::std::format_args!($($text)*)) } }
+#[allow(unused_macros)] macro_rules! println { () => { print!(\"\\n\") }; ($($text:tt)*) => { print!(\"{}\\n\", ::std::format_args!($($text)*)) } }
+";
+
+const COMMON: &str = r"
+pub(crate) struct _Error;
+pub(crate) type _Result = ::std::result::Result<(), _Error>;
+";
+
+const NOT_RUN: &str = r"
+impl<E: ::std::fmt::Debug> ::std::convert::From<E> for _Error { fn from(_: E) -> _Error { _Error } }
+pub(crate) fn _enter() {}
+pub(crate) fn _mark(_: u32) {}
+pub(crate) fn _selected(_: u32) -> bool { false }
+pub(crate) fn _show(_: &dyn (::std::fmt::Debug)) {}
+pub(crate) fn _exit(_: i32) -> ! { loop {} }
+";
+
+const RUN: &str = r#"
+use ::std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+static _TICKET: [AtomicU32; 5] = [AtomicU32::new(0), AtomicU32::new(0), AtomicU32::new(!0), AtomicU32::new(0), AtomicU32::new(0)];
+fn _word(index: usize) -> u32 { _TICKET[index].load(Relaxed) }
+fn _record(stream: u32, text: ::std::fmt::Arguments<'_>) {
+    _write(stream, ::std::format_args!("\u{1}{0}.{1}\n{2}\u{1}{0}.{1}\n", _word(0), _word(1), text))
+}
+fn _hook(info: &::std::panic::PanicHookInfo<'_>) { _flush(); _record(2, ::std::format_args!("P{}", info)) }
+pub(crate) fn _start() -> usize {
+    if _word(2) == !0 {
+        let (mut bytes, mut at) = ([0u8; 20], 0);
+        _read(&mut bytes);
+        while at < 20 {
+            _TICKET[at / 4].store(u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]), Relaxed);
+            at += 4;
+        }
+        ::std::panic::set_hook(::std::boxed::Box::new(_hook));
+    }
+    _word(2) as usize
+}
+pub(crate) struct _Guard;
+impl ::std::ops::Drop for _Guard {
+    fn drop(&mut self) { if ::std::thread::panicking() { _record(2, ::std::format_args!("U")) } }
+}
+impl<E: ::std::fmt::Debug> ::std::convert::From<E> for _Error {
+    #[track_caller]
+    fn from(error: E) -> _Error {
+        _record(2, ::std::format_args!("E{}:\n{:?}", ::std::panic::Location::caller(), error));
+        _exit(1)
+    }
+}
+pub(crate) fn _mark(step: u32) {
+    _record(1, ::std::format_args!("S{}", step));
+    if step == _word(4) { _exit(0) }
+}
+pub(crate) fn _selected(step: u32) -> bool { step == _word(3) }
+pub(crate) fn _show(value: &dyn (::std::fmt::Debug)) {
+    let text = ::std::format!("V{:?}", value);
+    _record(1, ::std::format_args!("{}", text));
+    if text.len() > 80 && text.len() < 4000 { _record(1, ::std::format_args!("{}", ::std::format!("L{:#?}", value))) }
+}
+"#;
+
+const STREAMS: &str = r#"
+fn _read(bytes: &mut [u8]) { let _ = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); }
+fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
+    if stream == 1 { ::std::print!("{}", text) } else { ::std::eprint!("{}", text) }
+}
+fn _flush() { #[cfg(target_family = "wasm")] let _ = ::std::io::Write::flush(&mut ::std::io::stdout()); }
+pub(crate) fn _exit(status: i32) -> ! { ::std::process::exit(status) }
+"#;
+
+const IMPORTS: &str = r#"
+#[link(wasm_import_module = "dtrun")]
+unsafe extern "C" {
+    safe fn read(bytes: *mut u8, length: usize) -> usize;
+    safe fn write(stream: u32, bytes: *const u8, length: usize);
+    safe fn exit(status: i32);
+}
+fn _read(bytes: &mut [u8]) { read(bytes.as_mut_ptr(), bytes.len()); }
+pub(crate) fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
+    let text = ::std::fmt::format(text);
+    write(stream, text.as_ptr(), text.len())
+}
+fn _flush() {}
+pub(crate) fn _exit(status: i32) -> ! { exit(status); loop {} }
+"#;
+
+const FINISH: &str = r"
+pub(crate) fn _finish<T: ::std::process::Termination>(result: T) {
+    if result.report() != ::std::process::ExitCode::SUCCESS { _exit(1) }
+}
+";
+
+/// The module's source. In a batch the root `main` starts the run, so `_enter` has nothing to do.
+pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool) -> String {
+    let enter = if is_batch {
+        "pub(crate) fn _enter() {}"
+    } else {
+        "pub(crate) fn _enter() -> _Guard { _start(); _Guard }"
+    };
+    let parts = match channel {
+        Channel::None if has_std => [NOT_RUN, FINISH, "", ""],
+        Channel::None => [NOT_RUN, "pub(crate) fn _finish<T>(_: T) {}", "", ""],
+        Channel::Streams => [RUN, FINISH, STREAMS, enter],
+        Channel::Imports => [RUN, FINISH, IMPORTS, enter],
+    };
+    let allowance = if channel == Channel::Imports { "#[allow(unsafe_code)]" } else { "" };
+    let module = format!("\n{allowance} mod __dtrun {{{COMMON}{}}}\n", parts.concat());
+    if has_std { module } else { module.replace("::std::", "::core::") }
+}
+
+/// Every text here, for the cache's key: a change to the harness can change an outcome.
+pub(crate) fn all_text() -> String {
+    [COMMON, NOT_RUN, RUN, STREAMS, IMPORTS, FINISH].concat()
+}

@@ -1,0 +1,155 @@
+//! Writes the Rust program for a block, a transcript or a whole scope. [`assemble`] is the entry point.
+
+mod body;
+pub(crate) mod harness;
+mod header;
+pub(crate) mod roots;
+
+use std::ops::Range;
+
+use dtrun_targets::Target;
+
+use crate::{
+    document::{Block, Context},
+    shape::{MainStyle, Snippet},
+    text::MappedText,
+};
+
+/// Whose code a stretch of a program is. Blocks are numbered within their document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    /// `predef` or `[bindings]`.
+    Config,
+    Block(usize),
+    /// A block, and one of its prompts.
+    Prompt(usize, usize),
+    /// What follows a transcript's last prompt.
+    End(usize),
+}
+
+impl Owner {
+    pub(crate) fn block(self) -> Option<usize> {
+        match self {
+            Self::Config => None,
+            Self::Block(block) | Self::Prompt(block, _) | Self::End(block) => Some(block),
+        }
+    }
+}
+
+/// Why a part is in a program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Setup, predef or bindings.
+    Prelude,
+    /// A member of the scope that the subject sees.
+    Scope,
+    /// A later member of an environment: only its items.
+    Items,
+    /// A block that this program gives its verdict.
+    Subject,
+}
+
+/// One block, or statements from the configuration.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Part<'a> {
+    /// The block, with its number.
+    pub(crate) block: Option<(usize, &'a Block)>,
+    /// Its code, or that of each prompt.
+    pub(crate) snippets: &'a [Snippet],
+    pub(crate) role: Role,
+    /// Whether it shares its braces with the part before, so that each sees the other's items.
+    pub(crate) is_flat: bool,
+}
+
+impl<'a> Part<'a> {
+    pub(crate) fn owner(&self) -> Owner {
+        self.block.map_or(Owner::Config, |(index, _)| Owner::Block(index))
+    }
+
+    fn transcript(&self) -> Option<&'a crate::transcript::Transcript> {
+        self.block?.1.valid_transcript()
+    }
+}
+
+/// All that a program is written from.
+#[derive(Debug)]
+pub(crate) struct Recipe<'a> {
+    pub(crate) parts: &'a [Part<'a>],
+    /// The prompt of the last part that should not compile. The program then ends with it.
+    pub(crate) probe: Option<usize>,
+    pub(crate) context: &'a Context,
+    pub(crate) target: &'a Target,
+    /// The name of the package's library.
+    pub(crate) library: Option<&'a str>,
+    pub(crate) edition: &'a str,
+    pub(crate) runs: bool,
+}
+
+/// How a program is started.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// Through a `main` that dtrun wrote.
+    Wrapper,
+    /// Through the block's own `main`.
+    OwnMain(MainStyle),
+    /// dtrun does not know how: the block is a test harness or has no `std`.
+    Foreign,
+}
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    /// The crate's root, without the harness.
+    pub(crate) text: MappedText,
+    /// The parts of the text that can only stand at the root of a crate.
+    pub(crate) header: [Range<usize>; 2],
+    /// Whose code each of the harness's marks announces.
+    pub(crate) steps: Vec<Owner>,
+    pub(crate) entry: Entry,
+    pub(crate) uses_harness: bool,
+    /// Whether it would do the same as a module among other programs.
+    pub(crate) can_share_crate: bool,
+    owners: Vec<(usize, Option<Owner>)>,
+}
+
+impl Program {
+    pub(crate) fn owner_at(&self, offset: usize) -> Option<Owner> {
+        self.owners[..self.owners.partition_point(|&(start, _)| start <= offset)].last()?.1
+    }
+
+    /// Whether its runs say which steps they reach.
+    pub(crate) fn is_observed(&self) -> bool {
+        !self.steps.is_empty()
+    }
+
+    fn own(&mut self, owner: Option<Owner>) {
+        self.owners.push((self.text.len(), owner));
+    }
+
+    fn push(&mut self, generated: &str) {
+        self.text.push_generated(generated);
+    }
+}
+
+pub(crate) fn assemble(recipe: &Recipe) -> Program {
+    let shares = |snippet: &Snippet| {
+        let shape = &snippet.shape;
+        shape.is_parsed()
+            && !shape.mentions.needs_own_crate
+            && !shape.has_foreign_impl
+            && shape.mains.iter().all(|main| main.style != MainStyle::Opaque)
+    };
+    let mut program = Program {
+        text: MappedText::default(),
+        header: [0..0, 0..0],
+        steps: Vec::new(),
+        entry: Entry::Wrapper,
+        uses_harness: false,
+        can_share_crate: recipe.parts.iter().flat_map(|part| part.snippets).all(shares),
+        owners: Vec::new(),
+    };
+    header::write(&mut program, recipe);
+    body::write(&mut program, recipe);
+    program.own(None);
+    program.can_share_crate &= program.entry != Entry::Foreign;
+    program
+}

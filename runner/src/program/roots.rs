@@ -1,0 +1,88 @@
+//! The crates that rustc is given: one program alone, or many as modules of a batch.
+
+use std::fmt::Write;
+
+use dtrun_targets::Target;
+
+use super::{
+    Entry, Program,
+    harness::{self, Channel},
+};
+use crate::shape::MainStyle;
+
+/// The start of each module's name in a batch.
+pub(crate) const MODULE_PREFIX: &str = "__dtrun_block_";
+/// The start of each module's file name in a batch.
+pub(crate) const FILE_PREFIX: &str = "__dtrun_file_";
+
+fn channel(target: &Target, runs: bool) -> Channel {
+    if runs { Channel::of(target) } else { Channel::None }
+}
+
+/// The harness imports its host's functions, which `forbid(unsafe_code)` would reject.
+fn admit_imports(root: String, channel: Channel) -> String {
+    if channel == Channel::Imports {
+        root.replace("forbid(unsafe_code)", "deny  (unsafe_code)")
+    } else {
+        root
+    }
+}
+
+/// The program's text, followed by what it needs; so offsets in both are the same.
+pub(crate) fn alone(program: &Program, target: &Target, runs: bool) -> String {
+    let mut root = program.text.as_str().to_owned();
+    // Without `std` the crate is a library, and rustc generates no code for what nothing uses.
+    if !target.has_std && matches!(program.entry, Entry::Wrapper | Entry::OwnMain(MainStyle::Plain)) {
+        root.push_str("\n#[used] static __DTRUN_MAIN: fn() = || { let _ = main(); };");
+    }
+    if program.uses_harness {
+        root.push_str(&harness::source(channel(target, runs), target.has_std, false));
+    }
+    admit_imports(root, channel(target, runs))
+}
+
+/// What programs must have in common to share a crate.
+pub(crate) fn header(program: &Program) -> String {
+    program.header.iter().map(|range| &program.text.as_str()[range.clone()]).collect()
+}
+
+/// The program as a module. Its header is blanked, so offsets stay the same.
+pub(crate) fn module(program: &Program) -> String {
+    let mut text = program.text.as_str().to_owned();
+    for range in &program.header {
+        let blank: String =
+            text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+        text.replace_range(range.clone(), &blank);
+    }
+    if program.uses_harness || program.entry != Entry::Wrapper {
+        text.push_str("\nuse crate::__dtrun;");
+    }
+    if program.entry != Entry::Wrapper {
+        text.push_str("\npub(crate) fn __dtrun_main() { __dtrun::_finish(main()) }");
+    }
+    text
+}
+
+pub(crate) fn module_file(index: usize) -> String {
+    format!("{FILE_PREFIX}{index}.rs")
+}
+
+/// The root of a batch, whose modules are in files of their own: no stray bracket or quote in one
+/// can then reach another.
+pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> String {
+    let mut root = programs.first().map(|first| header(first)).unwrap_or_default();
+    let mut table = String::new();
+    for (index, program) in programs.iter().enumerate() {
+        let main = if program.entry == Entry::Wrapper { "main" } else { "__dtrun_main" };
+        let _ = writeln!(root, "#[path = \"{}\"] mod {MODULE_PREFIX}{index}_;", module_file(index));
+        let _ = write!(table, "{MODULE_PREFIX}{index}_::{main},");
+    }
+    let _ = writeln!(root, "#[used] static __DTRUN_MAINS: [fn(); {}] = [{table}];", programs.len());
+    root.push_str(match (runs, target.has_std) {
+        (true, _) => "fn main() { let _guard = __dtrun::_Guard; __DTRUN_MAINS[__dtrun::_start()]() }",
+        (false, true) => "fn main() {}",
+        (false, false) => "",
+    });
+    root.push_str(&harness::source(channel(target, runs), target.has_std, true));
+    admit_imports(root, channel(target, runs))
+}

@@ -1,0 +1,96 @@
+//! All that the blocks of one site are compiled with, on one platform.
+
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use dtrun_sandbox::Cancel;
+use dtrun_targets::{Build, CfgSet, Rustc, Target};
+
+use super::{Checkout, Project, Site};
+use crate::{
+    Error,
+    cache::{Key, KeyBuilder, Store},
+    program::harness,
+};
+
+pub(crate) struct Environment {
+    pub(crate) id: usize,
+    pub(crate) target: Arc<Target>,
+    pub(crate) build: Build,
+    pub(crate) rustc: Rustc,
+    /// Covers everything here that could change an outcome.
+    pub(crate) fingerprint: Key,
+    /// Set once rustc has been seen to compile an empty program, and to link one.
+    pub(crate) proofs: [OnceLock<()>; 2],
+    cfg: OnceLock<CfgSet>,
+    cache: Option<Store>,
+    cancel: Cancel,
+}
+
+impl Environment {
+    pub(super) fn new(
+        id: usize,
+        project: &Project,
+        site: &Site,
+        target: Arc<Target>,
+        mut build: Build,
+    ) -> Result<Self, Error> {
+        let (host, settings) = (&project.host, &project.settings);
+        build.add_flags(&settings.rustc_flags, &settings.externs, !host.is_untrusted);
+        let (toolchain, jail) = (host.toolchain()?, host.jail()?);
+        let mut key = KeyBuilder::new();
+        key.add(toolchain.fingerprint())
+            .add(target.fingerprint())
+            .add(&build.fingerprint)
+            .add(harness::all_text());
+        key.add(format!("{:?}", (&build.flags, &build.env, &build.cwd, settings.compile_limits, jail)));
+        Ok(Self {
+            id,
+            rustc: Rustc::new(toolchain, &target, &build, jail, settings.compile_limits),
+            fingerprint: key.finish(),
+            proofs: Default::default(),
+            cfg: OnceLock::new(),
+            cache: site.cache.clone(),
+            cancel: host.cancel.clone(),
+            target,
+            build,
+        })
+    }
+
+    /// The `cfg` options that are set inside a block.
+    pub(crate) fn cfg(&self) -> Result<&CfgSet, Error> {
+        if let Some(known) = self.cfg.get() {
+            return Ok(known);
+        }
+        let name = KeyBuilder::new()
+            .add("cfg")
+            .add(self.build.cwd.as_os_str().as_encoded_bytes())
+            .add(&self.target.triple)
+            .finish();
+        let stored = self
+            .cache
+            .as_ref()
+            .and_then(|cache| cache.read::<(Key, String)>(name))
+            .filter(|(key, _)| *key == self.fingerprint);
+        let list = match stored {
+            Some((_, list)) => list,
+            None => {
+                let list = self.rustc.print_cfg(&self.cancel)?;
+                self.cache.iter().for_each(|cache| cache.write(name, &(self.fingerprint, &list)));
+                list
+            }
+        };
+        Ok(self.cfg.get_or_init(|| CfgSet::parse(&list)))
+    }
+
+    /// The digest of a file that the compiler read, if it could still read it.
+    pub(crate) fn input_digest(&self, checkout: &Checkout, file: &Path) -> Option<Key> {
+        let real = file.canonicalize().ok()?;
+        if self.build.readable.iter().any(|folder| real.starts_with(folder)) {
+            return std::fs::read(real).ok().map(Key::of);
+        }
+        checkout.digest(&real).ok()
+    }
+}

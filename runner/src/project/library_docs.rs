@@ -1,0 +1,189 @@
+//! The doc comments of one library on one platform: from the cache, else from the compiler.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use dtrun_targets::{Build, Target, unstable};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Checkout, Project, Site,
+    builds::{Member, package},
+    paths,
+};
+use crate::{
+    Error,
+    cache::{Key, KeyBuilder, changed_since},
+    doc_comments::{self, ItemDocs, Stored},
+    text::SourceFile,
+};
+
+pub(crate) struct LibraryDocs {
+    pub(crate) items: Vec<ItemDocs>,
+    /// Every file that the library is made of.
+    pub(crate) files: HashSet<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    key: Key,
+    files: Vec<(PathBuf, Key)>,
+    /// The variables that the library reads, each with the digest of its value.
+    variables: Vec<(String, Key)>,
+    docs: Stored,
+}
+
+fn variable_digest(name: &str) -> Key {
+    Key::of(format!("{:?}", std::env::var_os(name)))
+}
+
+/// Reads the files that the compiler has read.
+struct Reader<'a> {
+    checkout: &'a Checkout,
+    build: &'a Build,
+    is_untrusted: bool,
+}
+
+impl Reader<'_> {
+    fn is_built(&self, real: &Path) -> bool {
+        self.build.readable.iter().any(|folder| real.starts_with(folder))
+    }
+
+    /// An untrusted macro can put any name on the compiler's list.
+    fn read(&self, path: &Path) -> Option<(Arc<SourceFile>, Key)> {
+        let is_open = !self.is_untrusted || self.is_built(&path.canonicalize().ok()?);
+        let bytes = if is_open { std::fs::read(path).ok() } else { self.checkout.read_visible(path).ok() }?;
+        let digest = Key::of(&bytes);
+        // What `include_bytes!` reads need not be text.
+        Some((
+            SourceFile::new(
+                path.to_owned(),
+                self.checkout.shown(path),
+                String::from_utf8(bytes).unwrap_or_default(),
+            ),
+            digest,
+        ))
+    }
+
+    /// A change to documents alone, such as making the README a link, must not get a private file
+    /// quoted in the report.
+    fn may_be_docs(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| {
+            let is_own_page =
+                real == path && real.starts_with(&self.checkout.root) && paths::is_markdown(&real);
+            paths::has_extension(&real, &["rs"])
+                || is_own_page
+                || self.is_built(&real)
+                || self.checkout.is_visible(&real)
+        })
+    }
+}
+
+impl LibraryDocs {
+    /// `None` if the member has no library.
+    pub(super) fn collect(
+        project: &Project,
+        sites: &[(Arc<Site>, bool)],
+        member: Member,
+        target: &Target,
+        build: &Build,
+    ) -> Result<Option<Self>, Error> {
+        let sees = |site: &&Arc<Site>| {
+            site.package
+                .as_ref()
+                .is_some_and(|own| own.workspace == member.0 && own.members.contains(&member.1))
+        };
+        let (Some(library), Some(site)) = (&build.library, sites.iter().map(|(site, _)| site).find(sees))
+        else {
+            return Ok(None);
+        };
+        let host = &project.host;
+        let reader = Reader { checkout: &site.checkout, build, is_untrusted: host.is_untrusted };
+
+        let name = KeyBuilder::new()
+            .add(library.root.as_os_str().as_encoded_bytes())
+            .add(target.platform.name())
+            .add(build.features.join(","))
+            .finish();
+        let key = KeyBuilder::new()
+            .add(host.toolchain()?.fingerprint())
+            .add(&build.fingerprint)
+            .add(format!("{:?}", (&library.flags, &build.env)))
+            .finish();
+        let entry =
+            site.cache.as_ref().and_then(|cache| cache.read::<Entry>(name)).filter(|entry| entry.key == key);
+        let (items, files) = match entry.and_then(|entry| restore(entry, &reader)) {
+            Some(restored) => restored,
+            None => {
+                let folder = host.work.folder().map_err(Error::io(&std::env::temp_dir()))?;
+                let expansion = unstable::expand(
+                    &project.workspaces[member.0].cargo,
+                    build,
+                    library,
+                    folder.path(),
+                    host.cancel,
+                )?;
+                let mut inputs: Vec<_> =
+                    expansion.inputs.files.iter().map(|path| paths::normalized(path)).collect();
+                inputs.sort_by_key(|path| *path != library.root);
+                let (files, digests): (Vec<_>, Vec<_>) =
+                    inputs.par_iter().filter_map(|path| reader.read(path)).unzip();
+                let items = doc_comments::of_expansion(&expansion.source, &files)
+                    .map_err(unstable::format_changed)?;
+
+                let is_settled = |path: &PathBuf| reader.is_built(path) || !changed_since(path, host.started);
+                if let Some(cache) = site
+                    .cache
+                    .as_ref()
+                    .filter(|_| files.len() == inputs.len() && inputs.iter().all(is_settled))
+                {
+                    let variables = expansion
+                        .inputs
+                        .variables
+                        .into_iter()
+                        .map(|name| (name.clone(), variable_digest(&name)))
+                        .collect();
+                    cache.write(
+                        name,
+                        &Entry {
+                            key,
+                            files: inputs.into_iter().zip(digests).collect(),
+                            variables,
+                            docs: Stored::new(&items, &files),
+                        },
+                    );
+                }
+                (items, files)
+            }
+        };
+
+        let used: HashSet<_> = items
+            .iter()
+            .flat_map(|item| item.text.pieces())
+            .filter_map(|piece| Some(Arc::as_ptr(&piece.origin.as_ref()?.file)))
+            .collect();
+        if let Some(private) =
+            files.iter().find(|file| used.contains(&Arc::as_ptr(file)) && !reader.may_be_docs(&file.path))
+        {
+            return Err(Error::Build(format!(
+                "the docs of `{}` include `{}`, which is hidden, ignored by git, or outside the project",
+                package(project, member).name(),
+                private.shown.display()
+            )));
+        }
+        Ok(Some(Self { items, files: files.iter().map(|file| file.path.clone()).collect() }))
+    }
+}
+
+fn restore(entry: Entry, reader: &Reader) -> Option<(Vec<ItemDocs>, Vec<Arc<SourceFile>>)> {
+    entry.variables.iter().all(|(name, digest)| variable_digest(name) == *digest).then_some(())?;
+    let unchanged = |(path, digest): &(PathBuf, Key)| {
+        reader.read(path).filter(|(_, now)| now == digest).map(|(file, _)| file)
+    };
+    let files: Vec<_> = entry.files.par_iter().map(unchanged).collect::<Option<_>>()?;
+    Some((entry.docs.restore(&files), files))
+}

@@ -1,0 +1,144 @@
+//! Where a document lives: which package's libraries its blocks see, and which files.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use dtrun_targets::Package;
+use etcetera::BaseStrategy;
+
+use super::{Checkout, Project, manifest_folder, paths};
+use crate::{Error, cache::Store};
+
+#[derive(Debug)]
+pub(crate) struct Site {
+    pub(crate) id: usize,
+    pub(crate) checkout: Arc<Checkout>,
+    /// Where `cargo test` would run its blocks.
+    pub(crate) folder: PathBuf,
+    pub(crate) edition: String,
+    pub(crate) package: Option<SitePackage>,
+    pub(crate) cache: Option<Store>,
+}
+
+#[derive(Debug)]
+pub(crate) struct SitePackage {
+    /// Its number among the project's workspaces.
+    pub(crate) workspace: usize,
+    /// The members whose libraries blocks see. The first gives the features and variables.
+    pub(crate) members: Vec<usize>,
+    pub(crate) name: String,
+    pub(crate) library_name: String,
+    pub(crate) features: Vec<String>,
+    /// The crates that only a feature brings in, each with such a feature.
+    pub(crate) optional_crates: Vec<(String, String)>,
+}
+
+impl Project<'_> {
+    /// The site of the documents in `folder`. `file` is the document, if there is just one.
+    pub(crate) fn site(&mut self, folder: &Path, file: Option<&Path>) -> Result<Arc<Site>, Error> {
+        let checkout = self.checkout(folder)?;
+        let package = manifest_folder(folder, &checkout)
+            .map(|manifest| self.members_at(manifest, file, &checkout))
+            .transpose()?;
+        let package = package.filter(|(_, members)| !members.is_empty());
+        let is_same = |site: &&Arc<Site>| {
+            Arc::ptr_eq(&site.checkout, &checkout)
+                && site.package.as_ref().map(|p| (p.workspace, &p.members))
+                    == package.as_ref().map(|(w, m)| (*w, m))
+        };
+        if let Some(known) = self.sites.iter().find(is_same) {
+            return Ok(known.clone());
+        }
+
+        let workspace = package.as_ref().map(|(at, _)| &self.workspaces[*at].workspace);
+        let first =
+            workspace.zip(package.as_ref()).map(|(workspace, (_, members))| &workspace.members[members[0]]);
+        let site = Site {
+            id: self.sites.len(),
+            folder: first.map_or_else(
+                || {
+                    if self.settings.root.starts_with(&checkout.root) {
+                        &self.settings.root
+                    } else {
+                        &checkout.root
+                    }
+                    .clone()
+                },
+                |first| first.folder.clone(),
+            ),
+            edition: first.map_or("2024", Package::edition).to_owned(),
+            cache: self
+                .cache(workspace.map(|workspace| workspace.target_dir.as_path()))
+                .filter(|_| !self.host.config.fresh),
+            package: first.zip(package).map(|(first, (workspace, members))| SitePackage {
+                workspace,
+                members,
+                name: first.name().to_owned(),
+                library_name: first.crate_name(),
+                features: first.features().map(str::to_owned).collect(),
+                optional_crates: first
+                    .optional_crates()
+                    .into_iter()
+                    .map(|(name, feature)| (name, feature.to_owned()))
+                    .collect(),
+            }),
+            checkout,
+        };
+        self.sites.push(Arc::new(site));
+        Ok(self.sites[self.sites.len() - 1].clone())
+    }
+
+    /// The cache, given the workspace's target folder. An untrusted run has none unless the operator
+    /// names one: a checkout could have planted entries in any that it has been near.
+    pub(crate) fn cache(&self, target_dir: Option<&Path>) -> Option<Store> {
+        let usual = || match target_dir {
+            _ if self.host.is_untrusted => None,
+            Some(folder) => Some(folder.join("dtrun")),
+            None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("dtrun")),
+        };
+        self.settings.cache_dir.clone().or_else(usual).map(Store)
+    }
+
+    /// The workspace of the manifest in `folder`, and the members that a document there sees.
+    fn members_at(
+        &mut self,
+        folder: &Path,
+        file: Option<&Path>,
+        checkout: &Checkout,
+    ) -> Result<(usize, Vec<usize>), Error> {
+        let holds = |known: &super::CargoProject| {
+            known.workspace.root == folder
+                || known.workspace.members.iter().any(|member| member.folder == folder)
+        };
+        let at = match self.workspaces.iter().position(holds) {
+            Some(at) => at,
+            None => {
+                self.workspaces.push(self.host.workspace(folder, checkout)?);
+                self.workspaces.len() - 1
+            }
+        };
+        let members = &self.workspaces[at].workspace.members;
+        if let Some(own) = members.iter().position(|member| member.folder == folder) {
+            return Ok((at, vec![own]));
+        }
+        // The root of a workspace that is no package: its documents are about all the members,
+        // and first about one that calls the document its README.
+        let selected = if at == 0 && self.own_workspace().is_some() {
+            self.selected()?
+        } else {
+            members.iter().filter(|member| member.is_default).collect()
+        };
+        let is_readme = |member: &Package| {
+            member.readme().is_some_and(|readme| Some(paths::normalized(&readme).as_path()) == file)
+        };
+        let mut seen: Vec<_> = (0..members.len())
+            .filter(|&at| {
+                members[at].has_library() && selected.iter().any(|other| other.folder == members[at].folder)
+            })
+            .collect();
+        seen.sort_by_key(|&at| !is_readme(&members[at]));
+        Ok((at, seen))
+    }
+}

@@ -1,0 +1,153 @@
+//! `dtrun fmt`: runs rustfmt on the visible lines of blocks.
+//!
+//! Each block is wrapped in a function, with a numbered comment in place of each hidden line, and
+//! all the blocks of a folder go to rustfmt together. They go on standard input, because given a
+//! file rustfmt would follow `#[path]` and rewrite others.
+
+use std::{collections::BTreeMap, path::Path};
+
+use rayon::prelude::*;
+
+use super::{Change, Rewrite};
+use crate::{
+    Error,
+    collect::{Collection, Entry},
+    document::{Block, is_hidden},
+    project::Project,
+    shape::Snippet,
+    text::MappedText,
+    transcript::Strings,
+};
+
+const OPENING: &str = "fn __dtrun_block() {";
+const HIDDEN: &str = "// __dtrun_hidden_";
+/// More blocks than this are shared out among several calls.
+const CHUNK: usize = 200;
+
+struct Rustfmt<'a> {
+    project: &'a Project<'a>,
+    folder: &'a Path,
+    edition: &'a str,
+    /// One level of indentation, which the wrapper adds.
+    indent: String,
+    width: usize,
+}
+
+/// Formats every block, and gives whether any file changed.
+pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<bool, Error> {
+    Ok(!super::apply(&rewrites(project, collection)?)?.done.is_empty())
+}
+
+pub(crate) fn rewrites(project: &Project, collection: &Collection) -> Result<Vec<Rewrite>, Error> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry @ Entry { document, site, .. } in &collection.entries {
+        for block in entry
+            .wanted_blocks()
+            .filter(|block| !block.directives.noformat && block.transcript.is_none() && !block.lacks_include)
+        {
+            let path = &block.fence.at.file.path;
+            // The nearest folder with a configuration, so that few calls are needed.
+            let folder = path.ancestors().find(|folder| {
+                ["rustfmt.toml", ".rustfmt.toml"].iter().any(|name| folder.join(name).exists())
+            });
+            let edition = block
+                .directives
+                .edition
+                .or(project.settings.edition)
+                .or(document.context.edition)
+                .unwrap_or(&site.edition);
+            groups.entry((folder.unwrap_or(&site.checkout.root), edition)).or_default().push(block);
+        }
+    }
+    let mut rewrites = Vec::new();
+    for ((folder, edition), blocks) in groups {
+        let rustfmt = Rustfmt::new(project, folder, edition)?;
+        let wrapped: Vec<_> =
+            blocks.into_par_iter().filter_map(|block| Some((block, rustfmt.wrap(block)?))).collect();
+        let chunks: Vec<_> =
+            wrapped.par_chunks(CHUNK).map(|chunk| rustfmt.blocks(chunk)).collect::<Result<_, _>>()?;
+        rewrites.extend(chunks.into_iter().flatten().filter(super::edits::is_in_one_piece));
+    }
+    Ok(rewrites)
+}
+
+impl<'a> Rustfmt<'a> {
+    fn new(project: &'a Project, folder: &'a Path, edition: &'a str) -> Result<Self, Error> {
+        let answer =
+            project.host.toolchain()?.rustfmt(folder, &["--print-config", "current", "block.rs"], "")?;
+        let config: toml::Table = answer
+            .map_err(|why| Error::Config(format!("rustfmt cannot read its configuration:\n{why}")))?
+            .parse()
+            .unwrap_or_default();
+        let number = |key, default| {
+            config
+                .get(key)
+                .and_then(toml::Value::as_integer)
+                .and_then(|n| usize::try_from(n).ok())
+                .unwrap_or(default)
+        };
+        let has_tabs = config.get("hard_tabs").and_then(toml::Value::as_bool) == Some(true);
+        let indent = if has_tabs { "\t".into() } else { " ".repeat(number("tab_spaces", 4)) };
+        Ok(Self {
+            project,
+            folder,
+            edition,
+            indent,
+            width: number("max_width", 100) + number("tab_spaces", 4),
+        })
+    }
+
+    /// `None` if the visible lines do not parse by themselves. The lines are indented here, so that
+    /// what rustfmt leaves alone comes back as it was.
+    fn wrap(&self, block: &Block) -> Option<String> {
+        let (mut code, mut strings) = (String::new(), Strings::default());
+        for (number, line) in block.fence.body.as_str().lines().enumerate() {
+            let line = if is_hidden(line) { format!("{HIDDEN}{number}") } else { line.to_owned() };
+            code.extend([if strings.is_open() || line.is_empty() { "" } else { &self.indent }, &line, "\n"]);
+            strings.feed(&line);
+        }
+        let shape = Snippet::new(MappedText::pinned(&code, block.fence.at.clone())).shape;
+        (shape.is_parsed() && !shape.statements.is_empty() && !code.contains(OPENING))
+            .then(|| format!("{OPENING}\n{code}}}\n"))
+    }
+
+    fn blocks(&self, blocks: &[(&Block, String)]) -> Result<Vec<Rewrite>, Error> {
+        let input: String = blocks.iter().map(|(_, wrapped)| wrapped.as_str()).collect();
+        let config = format!("max_width={},newline_style=Unix", self.width);
+        let output = self.project.host.toolchain()?.rustfmt(
+            self.folder,
+            &["--edition", self.edition, "--config", &config],
+            &input,
+        )?;
+        let bodies: Vec<_> = output.iter().flat_map(|text| text.split(OPENING).skip(1)).collect();
+        if bodies.len() == blocks.len() {
+            return Ok(blocks
+                .iter()
+                .zip(bodies)
+                .filter_map(|((block, _), body)| self.unwrap(block, body))
+                .collect());
+        } else if blocks.len() == 1 {
+            return Ok(Vec::new());
+        }
+        let halves = blocks.chunks(blocks.len().div_ceil(2)).map(|half| self.blocks(half));
+        Ok(halves.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    /// `None` if nothing changes, or if a hidden line was moved or lost.
+    fn unwrap(&self, block: &Block, formatted: &str) -> Option<Rewrite> {
+        let old = block.fence.body.as_str();
+        let mut hidden = old.lines().enumerate().filter(|(_, line)| is_hidden(line));
+        let (mut body, mut strings) = (String::new(), Strings::default());
+        for line in formatted.strip_prefix('\n')?.trim_end().strip_suffix('}')?.lines() {
+            let new = match line.trim_start().strip_prefix(HIDDEN) {
+                Some(number) => hidden.next().filter(|(at, _)| at.to_string() == number)?.1,
+                None if strings.is_open() => line,
+                None => line.strip_prefix(&self.indent).unwrap_or(line),
+            };
+            strings.feed(line);
+            body.extend([new, "\n"]);
+        }
+        (hidden.next().is_none() && body != old)
+            .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
+    }
+}

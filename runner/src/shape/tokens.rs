@@ -1,0 +1,138 @@
+//! What a block's tokens mention, wherever they stand, macro calls included.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+/// Words that reach beyond a module, or reveal that the block is in one.
+#[rustfmt::skip]
+const NEED_OWN_CRATE: &[&str] = &[
+    "no_mangle", "export_name", "link_section", "link_name", "global_allocator", "panic_handler",
+    "macro_export", "global_asm", "naked_asm", "asm", "no_implicit_prelude", "crate_type", "crate_name",
+    "no_std", "no_main", "no_core", "module_path", "type_name", "type_name_of_val", "current_exe",
+    "Backtrace", "Location",
+];
+/// The same, for words that are also common names, and count only in an attribute.
+const ATTRIBUTES_NEED_OWN_CRATE: [&str; 2] = ["link", "used"];
+
+#[derive(Debug, Default)]
+pub(crate) struct Mentions {
+    /// Something that would behave differently among other blocks.
+    pub(crate) needs_own_crate: bool,
+    /// `crate::` or `super::`, which cannot see items inside a function.
+    pub(crate) root_paths: bool,
+    /// `include!` and the like, `#[path]`, or `mod name;`.
+    pub(crate) reads_files: bool,
+    /// `#![no_std]` or `#![no_main]`.
+    pub(crate) is_freestanding: bool,
+    pub(crate) sets_panic_hook: bool,
+    pub(crate) asserts: bool,
+    /// Where `#[test]` is.
+    pub(crate) test: Option<usize>,
+    /// How often the name `main` appears outside attributes.
+    pub(crate) mains: usize,
+    /// The string literals that are short enough to name a file.
+    pub(crate) strings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Extent {
+    pub(super) count: usize,
+    pub(super) depth: usize,
+}
+
+pub(crate) fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
+    matches!(token, Some(TokenTree::Ident(ident)) if ident == word)
+}
+
+pub(crate) fn is_punct(token: Option<&TokenTree>, mark: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == mark)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Code,
+    Attribute,
+    /// `pub(..)`
+    Visibility,
+}
+
+/// It keeps its own stack, since the depth is not yet known to be sane.
+pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
+    let (mut mentions, mut extent) = (Mentions::default(), Extent::default());
+    let mut pending = vec![(stream, 0, Within::Code)];
+    while let Some((stream, depth, within)) = pending.pop() {
+        let tokens: Vec<_> = stream.into_iter().collect();
+        extent.count += tokens.len();
+        extent.depth = extent.depth.max(depth);
+        for (at, token) in tokens.iter().enumerate() {
+            let before = |back| tokens.get(at.wrapping_sub(back));
+            match token {
+                TokenTree::Group(group) => {
+                    let after_hash =
+                        is_punct(before(1), '#') || is_punct(before(1), '!') && is_punct(before(2), '#');
+                    let inner = match group.delimiter() {
+                        Delimiter::Bracket if after_hash => Within::Attribute,
+                        Delimiter::Parenthesis if is_word(before(1), "pub") => Within::Visibility,
+                        _ => within,
+                    };
+                    if after_hash && is_test_attribute(group) {
+                        mentions.test.get_or_insert(group.span().byte_range().start.saturating_sub(1));
+                    }
+                    pending.push((group.stream(), depth + 1, inner));
+                }
+                TokenTree::Literal(literal) => {
+                    if let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) {
+                        mentions
+                            .strings
+                            .extend(Some(text.value()).filter(|text| (1..1024).contains(&text.len())));
+                    }
+                }
+                TokenTree::Ident(ident) => {
+                    let word = ident.to_string();
+                    mentions.note(word.trim_start_matches("r#"), within, before(1), &tokens[at + 1..]);
+                }
+                TokenTree::Punct(_) => {}
+            }
+        }
+    }
+    mentions.needs_own_crate |= mentions.root_paths || mentions.reads_files;
+    (mentions, extent)
+}
+
+/// `#[test]`, or one such as `#[tokio::test]`.
+fn is_test_attribute(attribute: &proc_macro2::Group) -> bool {
+    let path = attribute
+        .stream()
+        .into_iter()
+        .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(Some(token), ':'));
+    is_word(path.last().as_ref(), "test")
+}
+
+impl Mentions {
+    fn note(&mut self, word: &str, within: Within, before: Option<&TokenTree>, after: &[TokenTree]) {
+        let is_call = is_punct(after.first(), '!');
+        let in_attribute = within == Within::Attribute;
+        match word {
+            "main" if !in_attribute => self.mains += 1,
+            "crate" => {
+                self.root_paths |=
+                    !is_word(before, "extern") && (within != Within::Visibility || !after.is_empty())
+            }
+            "super" => self.root_paths = true,
+            // An `extern` block declares symbols that another block might define.
+            "extern" => {
+                self.needs_own_crate |= after.iter().take(2).any(|token| matches!(token, TokenTree::Group(_)))
+            }
+            "include_str" | "include_bytes" => self.reads_files = true,
+            "include" => self.reads_files |= is_call,
+            "path" => self.reads_files |= in_attribute,
+            "mod" => self.reads_files |= is_punct(after.get(1), ';'),
+            "file" => self.needs_own_crate |= is_call,
+            "set_hook" | "take_hook" => self.sets_panic_hook = true,
+            _ => {}
+        }
+        self.asserts |= is_call && word.contains("assert");
+        self.is_freestanding |= in_attribute && matches!(word, "no_std" | "no_main" | "no_core");
+        self.needs_own_crate |=
+            NEED_OWN_CRATE.contains(&word) || in_attribute && ATTRIBUTES_NEED_OWN_CRATE.contains(&word);
+    }
+}

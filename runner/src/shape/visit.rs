@@ -1,0 +1,92 @@
+//! The facts about a block that need its syntax tree.
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{
+    Expr, Ident, Item, Stmt, Type,
+    visit::{self, Visit},
+};
+
+use super::{Shape, tokens::is_punct};
+
+#[derive(Default)]
+struct Survey<'a> {
+    /// How many items, closures and `async` blocks enclose the node.
+    enclosures: usize,
+    blocks: usize,
+    uses_try: bool,
+    buried_main: Option<usize>,
+    defined: Vec<&'a Ident>,
+    /// The names of the trait and of the type, for each `impl Trait for Type`.
+    impls: Vec<[Option<&'a Ident>; 2]>,
+}
+
+pub(super) fn survey(shape: &mut Shape, statements: &[Stmt]) {
+    let mut survey = Survey::default();
+    for statement in statements {
+        survey.visit_stmt(statement);
+    }
+    shape.uses_try = survey.uses_try;
+    shape.buried_main = survey.buried_main.filter(|_| shape.mentions.mains == 1);
+    shape.has_foreign_impl =
+        survey.impls.iter().any(|names| !names.iter().flatten().any(|name| survey.defined.contains(name)));
+}
+
+fn last_name(path: &syn::Path) -> Option<&Ident> {
+    path.segments.last().map(|segment| &segment.ident)
+}
+
+fn type_name(kind: &Type) -> Option<&Ident> {
+    match kind {
+        Type::Path(named) => last_name(&named.path),
+        Type::Reference(reference) => type_name(&reference.elem),
+        _ => None,
+    }
+}
+
+/// Whether a `?` follows an expression among a macro's arguments.
+fn has_try(stream: TokenStream) -> bool {
+    let tokens: Vec<_> = stream.into_iter().collect();
+    tokens.iter().enumerate().any(|(at, token)| match token {
+        TokenTree::Group(group) => has_try(group.stream()),
+        _ => is_punct(Some(token), '?') && at > 0 && !matches!(tokens[at - 1], TokenTree::Punct(_)),
+    })
+}
+
+impl<'a> Visit<'a> for Survey<'a> {
+    fn visit_item(&mut self, item: &'a Item) {
+        match item {
+            Item::Struct(item) => self.defined.push(&item.ident),
+            Item::Enum(item) => self.defined.push(&item.ident),
+            Item::Union(item) => self.defined.push(&item.ident),
+            Item::Trait(item) => self.defined.push(&item.ident),
+            Item::Impl(item) => self
+                .impls
+                .extend(item.trait_.as_ref().map(|(path, _)| [last_name(path), type_name(&item.self_ty)])),
+            Item::Fn(function) if function.sig.ident == "main" && self.enclosures == 0 && self.blocks > 0 => {
+                self.buried_main = Some(function.sig.fn_token.span.byte_range().start);
+            }
+            _ => {}
+        }
+        self.enclosures += 1;
+        visit::visit_item(self, item);
+        self.enclosures -= 1;
+    }
+
+    fn visit_block(&mut self, block: &'a syn::Block) {
+        self.blocks += 1;
+        visit::visit_block(self, block);
+        self.blocks -= 1;
+    }
+
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        self.uses_try |= self.enclosures == 0 && matches!(expression, Expr::Try(_));
+        let encloses = usize::from(matches!(expression, Expr::Closure(_) | Expr::Async(_)));
+        self.enclosures += encloses;
+        visit::visit_expr(self, expression);
+        self.enclosures -= encloses;
+    }
+
+    fn visit_macro(&mut self, call: &'a syn::Macro) {
+        self.uses_try |= self.enclosures == 0 && has_try(call.tokens.clone());
+    }
+}

@@ -1,0 +1,58 @@
+//! Text that remembers where it came from.
+
+mod file;
+mod mapped;
+
+use std::ops::Range;
+
+pub(crate) use file::{Position, SourceFile};
+pub(crate) use mapped::{MappedText, Piece};
+
+/// The range of each line, without its line feed.
+pub(crate) fn line_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.split_inclusive('\n').scan(0, |start, line| {
+        let range = *start..*start + line.strip_suffix('\n').unwrap_or(line).len();
+        *start += line.len();
+        Some(range)
+    })
+}
+
+/// How many bytes of spaces and tabs a line starts with.
+pub(crate) fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn near_miss<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = (word.chars().count() / 4).clamp(1, 4);
+    let similar =
+        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed * 4);
+    nearest(word, similar).filter(|candidate| distance(word, candidate) <= allowed)
+}
+
+/// The candidate most like `word`, however unlike.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates.into_iter().min_by_key(|candidate| distance(word, candidate))
+}
+
+fn distance(a: &str, b: &str) -> usize {
+    let start = |text: &str| text.chars().take(100).flat_map(char::to_lowercase).collect::<String>();
+    strsim::osa_distance(&start(a), &start(b))
+}
+
+/// The end of a message that suggests a word, if there is one.
+pub(crate) fn did_you_mean(suggestion: Option<impl std::fmt::Display>) -> String {
+    suggestion.map(|word| format!("; did you mean `{word}`?")).unwrap_or_default()
+}
+
+/// `count` with its noun: "1 block", "2 blocks".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of a list that may be long.
+pub(crate) fn abridged(names: &[String]) -> String {
+    const MOST: usize = 8;
+    let shown = names[..names.len().min(MOST)].join(", ");
+    if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
+}
