@@ -13,7 +13,7 @@ use std::{
 
 pub(crate) use batch::into_jobs;
 use dtrun_sandbox::{Cancel, Ending, Folder, Jail, WorkDir, wasm::Wasm};
-use dtrun_targets::{Compiled, Emit, Invocation, Level};
+use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Invocation, Level};
 pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
 
 use crate::{Error, plan::Unit, program::roots};
@@ -73,17 +73,16 @@ impl<'a> Executor<'a> {
         let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
 
         let file = unit.name.to_string_lossy();
+        let is_own =
+            |span: &DiagnosticSpan| span.file_name == file && span.byte_start < unit.program.text.len();
+        // What lies wholly in the harness is not the block's doing, and satisfies no expectation.
+        let is_harness = |diagnostic: &Diagnostic| {
+            let mut spans = diagnostic.spans.iter().filter_map(|span| span.with_callers().last()).peekable();
+            spans.peek().is_some() && spans.all(|span| span.file_name == file && !is_own(span))
+        };
         let messages = |level| {
-            let own = |span: &dtrun_targets::DiagnosticSpan| {
-                span.file_name == file && span.byte_start < unit.program.text.len()
-            };
-            let mut messages: Vec<_> = compiled
-                .diagnostics
-                .iter()
-                .filter(|d| d.level == level)
-                .map(|d| Message::new(d, own))
-                .collect();
-            // What lies in the harness has no place that a reader could look at.
+            let of_level = compiled.diagnostics.iter().filter(|d| d.level == level && !is_harness(d));
+            let mut messages: Vec<_> = of_level.map(|diagnostic| Message::new(diagnostic, is_own)).collect();
             for message in &mut messages {
                 message
                     .labels
@@ -116,7 +115,10 @@ impl<'a> Executor<'a> {
                 outcome.rejection = Some(if *ending == Ending::Exited(1) && !errors.is_empty() {
                     Rejection::Errors(errors)
                 } else {
-                    Rejection::Broken(format!("rustc failed ({ending:?}):\n{}", compiled.other_output.trim()))
+                    Rejection::Broken(format!(
+                        "rustc failed outside this block's code ({ending:?}):\n{}",
+                        all_errors(&compiled)
+                    ))
                 });
             }
         }
@@ -134,18 +136,22 @@ impl<'a> Executor<'a> {
         let source = if environment.target.has_std { "fn main() {}" } else { "#![no_std]" };
         let compiled = self.compile(unit, source, &unit.name, unit.emit(), &self.folder()?)?;
         if !compiled.succeeded() {
-            let errors = compiled
-                .diagnostics
-                .iter()
-                .filter(|d| d.level == Level::Error)
-                .map(|d| Message::new(d, |_| false).full_text());
             return Err(Error::Toolchain(format!(
                 "rustc cannot build even an empty program for {}; `dtrun doctor` may say why:\n{}",
                 environment.target.platform,
-                errors.chain([compiled.other_output.clone()]).collect::<Vec<_>>().join("\n").trim()
+                all_errors(&compiled)
             )));
         }
         let _ = proof.set(());
         Ok(())
     }
+}
+
+fn all_errors(compiled: &Compiled) -> String {
+    let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error);
+    let texts: Vec<_> = errors
+        .map(|error| Message::new(error, |_| false).full_text())
+        .chain([compiled.other_output.clone()])
+        .collect();
+    texts.join("\n").trim().to_owned()
 }

@@ -116,17 +116,26 @@ impl Message {
 
         let note = |child: &Diagnostic| {
             let level = if child.level == Level::Help { "help" } else { "note" };
+            let remarks = child.spans.iter().filter_map(|span| span.label.as_deref());
+            let remarks: String = remarks.flat_map(|remark| ["; ", remark]).collect();
             let suggestion =
                 child.spans.first().and_then(|span| span.suggested_replacement.as_deref()).map(str::trim);
             let suggestion =
                 suggestion.filter(|text| !text.is_empty() && !text.contains('\n') && child.spans.len() == 1);
             format!(
-                "{level}: {}{}",
+                "{level}: {}{remarks}{}",
                 child.message,
                 suggestion.map(|text| format!(": `{text}`")).unwrap_or_default()
             )
         };
-        let notes = diagnostic.children.iter().map(note).filter(|note| !note.contains("__dtrun")).collect();
+        // Such notes only make sense beside the source that they point at.
+        let points_elsewhere = |child: &&Diagnostic| {
+            child.level == Level::Note && !child.spans.is_empty() && child.message.ends_with(" here")
+        };
+        let mut notes: Vec<_> =
+            diagnostic.children.iter().filter(|child| !points_elsewhere(child)).map(note).collect();
+        notes.retain(|note| !note.contains("__dtrun"));
+        notes.dedup();
         Self {
             text: diagnostic.message.clone(),
             code: diagnostic.code().map(str::to_owned),

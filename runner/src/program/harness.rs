@@ -83,16 +83,17 @@ pub(super) const PRINT_MACROS: &str = "\
 ";
 
 const COMMON: &str = r"
+use ::std::fmt::Debug;
 pub(crate) struct _Error;
 pub(crate) type _Result = ::std::result::Result<(), _Error>;
 ";
 
 const NOT_RUN: &str = r"
-impl<E: ::std::fmt::Debug> ::std::convert::From<E> for _Error { fn from(_: E) -> _Error { _Error } }
+impl<E: Debug> ::std::convert::From<E> for _Error { fn from(_: E) -> _Error { _Error } }
 pub(crate) fn _enter() {}
 pub(crate) fn _mark(_: u32) {}
 pub(crate) fn _selected(_: u32) -> bool { false }
-pub(crate) fn _show(_: &dyn (::std::fmt::Debug)) {}
+pub(crate) fn _show(_: &dyn Debug) {}
 pub(crate) fn _exit(_: i32) -> ! { loop {} }
 ";
 
@@ -120,7 +121,7 @@ pub(crate) struct _Guard;
 impl ::std::ops::Drop for _Guard {
     fn drop(&mut self) { if ::std::thread::panicking() { _record(2, ::std::format_args!("U")) } }
 }
-impl<E: ::std::fmt::Debug> ::std::convert::From<E> for _Error {
+impl<E: Debug> ::std::convert::From<E> for _Error {
     #[track_caller]
     fn from(error: E) -> _Error {
         _record(2, ::std::format_args!("E{}:\n{:?}", ::std::panic::Location::caller(), error));
@@ -132,7 +133,7 @@ pub(crate) fn _mark(step: u32) {
     if step == _word(4) { _exit(0) }
 }
 pub(crate) fn _selected(step: u32) -> bool { step == _word(3) }
-pub(crate) fn _show(value: &dyn (::std::fmt::Debug)) {
+pub(crate) fn _show(value: &dyn Debug) {
     let text = ::std::format!("V{:?}", value);
     _record(1, ::std::format_args!("{}", text));
     if text.len() > 80 && text.len() < 4000 { _record(1, ::std::format_args!("{}", ::std::format!("L{:#?}", value))) }
@@ -171,7 +172,8 @@ pub(crate) fn _finish<T: ::std::process::Termination>(result: T) {
 ";
 
 /// The module's source. In a batch the root `main` starts the run, so `_enter` has nothing to do.
-pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool) -> String {
+/// `allow` is an error under a `forbid`, so there it relies on being free of warnings.
+pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: bool) -> String {
     let enter = if is_batch {
         "pub(crate) fn _enter() {}"
     } else {
@@ -183,7 +185,11 @@ pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool) -> String 
         Channel::Streams => [RUN, FINISH, STREAMS, enter],
         Channel::Imports => [RUN, FINISH, IMPORTS, enter],
     };
-    let allowance = if channel == Channel::Imports { "#[allow(unsafe_code)]" } else { "" };
+    let allowance = match (forbids, channel) {
+        (false, _) => "#[allow(warnings, unused, unsafe_code, redundant_imports, trivial_casts)]",
+        (true, Channel::Imports) => "#[allow(unsafe_code)]",
+        (true, _) => "",
+    };
     let module = format!("\n{allowance} mod __dtrun {{{COMMON}{}}}\n", parts.concat());
     if has_std { module } else { module.replace("::std::", "::core::") }
 }

@@ -36,7 +36,12 @@ pub(crate) fn alone(program: &Program, target: &Target, runs: bool) -> String {
         root.push_str("\n#[used] static __DTRUN_MAIN: fn() = || { let _ = main(); };");
     }
     if program.uses_harness {
-        root.push_str(&harness::source(channel(target, runs), target.has_std, false));
+        root.push_str(&harness::source(
+            channel(target, runs),
+            target.has_std,
+            false,
+            root.contains("forbid"),
+        ));
     }
     admit_imports(root, channel(target, runs))
 }
@@ -83,6 +88,6 @@ pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> Strin
         (false, true) => "fn main() {}",
         (false, false) => "",
     });
-    root.push_str(&harness::source(channel(target, runs), target.has_std, true));
+    root.push_str(&harness::source(channel(target, runs), target.has_std, true, root.contains("forbid")));
     admit_imports(root, channel(target, runs))
 }
