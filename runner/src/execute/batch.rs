@@ -13,10 +13,10 @@ use dtrun_sandbox::Ending;
 use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Level};
 use rayon::prelude::*;
 
-use super::{Done, Executor, Message, Outcome, Trace};
+use super::{Done, Executor, Message, Outcome, Rejection, Trace};
 use crate::{
     Error,
-    plan::Unit,
+    plan::{Batching, Unit},
     program::roots::{self, FILE_PREFIX, MODULE_PREFIX},
 };
 
@@ -36,10 +36,16 @@ fn weight(unit: &Unit) -> usize {
 /// Deals tasks into jobs, each for one call of rustc, the largest first.
 pub(crate) fn into_jobs<T>(tasks: Vec<Task<T>>, workers: usize, isolate: bool) -> Vec<Vec<Task<T>>> {
     let (shared, lone): (Vec<_>, Vec<_>) =
-        tasks.into_iter().partition(|(unit, _)| unit.can_batch && !isolate);
+        tasks.into_iter().partition(|(unit, _)| unit.batching != Batching::Never && !isolate);
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for task @ (unit, _) in shared {
-        let key = (unit.environment.id, unit.edition, roots::header(&unit.program), &unit.material.grant);
+        let key = (
+            unit.environment.id,
+            unit.batching,
+            unit.edition,
+            roots::header(&unit.program),
+            &unit.material.grant,
+        );
         groups.entry(key).or_default().push(task);
     }
 
@@ -136,6 +142,19 @@ impl Executor<'_> {
         let root = roots::batch(&programs, &first.environment.target, emit == Emit::Executable);
         let compiled = self.compile(first, &root, &folder.path().join("batch.rs"), emit, &folder)?;
 
+        let share = |started: Instant| started.elapsed() / u32::try_from(tasks.len()).unwrap_or(u32::MAX);
+        if first.batching == Batching::ToFail {
+            // rustc stops at the first phase with errors, so the rest get another round.
+            let (mut rest, duration) = (Vec::new(), share(started));
+            for (outcome, task) in outcomes(&compiled, tasks, folder.path()).into_iter().zip(tasks) {
+                if fails_as_stated(task.0, &outcome) {
+                    report(task.1, Done { outcome, is_cached: false, duration })?;
+                } else {
+                    rest.push(*task);
+                }
+            }
+            return if rest.len() < tasks.len() { self.job(&rest, report) } else { each_alone(tasks) };
+        }
         if !compiled.succeeded() {
             let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error);
             let culprits: BTreeSet<_> = errors.flat_map(modules_of).collect();
@@ -169,8 +188,7 @@ impl Executor<'_> {
             let Ok(loaded) = self.load(first, file)? else { return halves() };
             executable = Some(loaded);
         }
-        let share = started.elapsed() / u32::try_from(tasks.len()).unwrap_or(u32::MAX);
-        let outcomes = built(&compiled, tasks, folder.path());
+        let (share, outcomes) = (share(started), outcomes(&compiled, tasks, folder.path()));
         outcomes.into_par_iter().zip(tasks).enumerate().with_max_len(4).try_for_each(
             |(index, (mut outcome, &(unit, id)))| {
                 let started = Instant::now();
@@ -197,20 +215,39 @@ impl Executor<'_> {
     }
 }
 
-/// The outcome of each task of a batch that built, before it is run.
-fn built<T>(compiled: &Compiled, tasks: &[Task<T>], folder: &std::path::Path) -> Vec<Outcome> {
+/// Whether a block has an error of its own with each code that it names.
+fn fails_as_stated(unit: &Unit, outcome: &Outcome) -> bool {
+    let (Some(Rejection::Errors(errors)), Some((index, block))) =
+        (&outcome.rejection, unit.subjects().next())
+    else {
+        return false;
+    };
+    let is_own = |error: &Message| {
+        error.involves.first().and_then(|&at| unit.program.owner_at(at)?.block()) == Some(index)
+    };
+    errors.iter().all(|error| is_own(error) && !error.full_text().contains(MODULE_PREFIX))
+        && block.directives.error_codes.iter().all(|code| errors.iter().any(|error| error.has_code(&[code])))
+}
+
+/// What the compiler said of each task of a batch.
+fn outcomes<T>(compiled: &Compiled, tasks: &[Task<T>], folder: &std::path::Path) -> Vec<Outcome> {
     // rustc does not say for which module a macro read a file, so it counts for all.
     let inputs = compiled
         .inputs
         .as_ref()
         .map(|inputs| inputs.files.iter().filter(|file| !file.starts_with(folder)).cloned().collect());
     let mut outcomes = vec![Outcome { inputs, ..Outcome::default() }; tasks.len()];
-    for warning in compiled.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Warning) {
-        for index in modules_of(warning).into_iter().filter(|&index| index < tasks.len()) {
+    for diagnostic in &compiled.diagnostics {
+        for index in modules_of(diagnostic).into_iter().filter(|&index| index < tasks.len()) {
             let is_own = |span: &DiagnosticSpan| {
                 module_of(span) == Some(index) && span.byte_start < tasks[index].0.program.text.len()
             };
-            outcomes[index].warnings.push(Message::new(warning, is_own));
+            let (message, outcome) = (Message::new(diagnostic, is_own), &mut outcomes[index]);
+            match (diagnostic.level, &mut outcome.rejection) {
+                (Level::Error, Some(Rejection::Errors(errors))) => errors.push(message),
+                (Level::Error, rejection) => *rejection = Some(Rejection::Errors(vec![message])),
+                _ => outcome.warnings.push(message),
+            }
         }
     }
     outcomes

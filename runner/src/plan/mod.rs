@@ -14,7 +14,7 @@ pub(crate) use admit::{Admission, warnings};
 pub(crate) use lane::Lane;
 use rayon::prelude::*;
 pub(crate) use staging::Staged;
-pub(crate) use unit::{Run, Unit};
+pub(crate) use unit::{Batching, Run, Unit};
 
 use crate::{
     config::{Grant, Settings},

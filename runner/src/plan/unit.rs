@@ -28,9 +28,18 @@ pub(crate) struct Unit<'a> {
     pub(crate) test_harness: bool,
     pub(crate) runs: Vec<Run>,
     pub(crate) staged: Staged,
-    /// Whether its verdict may come from a crate that it shares with others.
-    pub(crate) can_batch: bool,
+    pub(crate) batching: Batching,
     pub(crate) key: Key,
+}
+
+/// Whether a verdict may come from a crate that the program shares with others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Batching {
+    Never,
+    /// With others that should compile.
+    ToBuild,
+    /// With others that should not, none of which has anything that could cause an error in another.
+    ToFail,
 }
 
 /// One run of a program.
@@ -74,9 +83,25 @@ impl<'a> Unit<'a> {
             runs,
         });
 
-        // A neighbour could supply, or hide, the error or warning that such a block is about.
-        let needs_own_build = |block: &Block| {
-            block.directives.standalone || matches!(block.expect, Expect::FailsCompile | Expect::Warns)
+        let may_implement = || {
+            parts.iter().flat_map(|part| part.snippets).any(|snippet| snippet.shape.mentions.may_implement)
+        };
+        let batching = match first.expect {
+            _ if !program.can_share_crate || probe.is_some() => Batching::Never,
+            _ if subjects
+                .iter()
+                .any(|(_, block)| block.directives.standalone || block.expect == Expect::Warns) =>
+            {
+                Batching::Never
+            }
+            // In edition 2015 a module resolves imports otherwise, and a message may name the module.
+            Expect::FailsCompile
+                if may_implement() || edition == "2015" || first.directives.message.is_some() =>
+            {
+                Batching::Never
+            }
+            Expect::FailsCompile => Batching::ToFail,
+            _ => Batching::ToBuild,
         };
         let name = context.include_base.as_deref().unwrap_or(&first.fence.at.file.path);
         let mut unit = Self {
@@ -85,9 +110,7 @@ impl<'a> Unit<'a> {
             test_harness: first.directives.test_harness,
             runs: if runs { runs_for(material, &program, &subjects) } else { Vec::new() },
             staged: staging::staged(material, &parts, first),
-            can_batch: program.can_share_crate
-                && probe.is_none()
-                && !subjects.iter().any(|(_, block)| needs_own_build(block)),
+            batching,
             key: Key::default(),
             material,
             environment,

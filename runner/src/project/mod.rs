@@ -121,21 +121,27 @@ impl<'c> Host<'c> {
         let target_dir = flags.target_dir.as_ref().map(|folder| paths::normalized(&self.cwd.join(folder)));
         let options =
             CargoOptions { target_dir, release: flags.release, locked: flags.locked, offline: flags.offline };
-        let toolchain = self.toolchain()?.clone();
-        let cargo = if self.is_untrusted {
+        let manifest = folder.join(MANIFEST);
+        if self.is_untrusted {
             let own = self.work.folder().map_err(Error::io(&env::temp_dir()))?;
-            Cargo::distrusting(
-                toolchain,
+            let cargo = Cargo::distrusting(
+                self.toolchain()?.clone(),
                 options,
                 self.jail()?,
                 &checkout.root,
                 checkout.readable().to_vec(),
                 own,
-            )?
-        } else {
-            Cargo::trusting(toolchain, options, &self.cwd)
-        };
-        Ok(CargoProject { workspace: cargo.workspace(&folder.join(MANIFEST), self.cancel)?, cargo })
+            )?;
+            return Ok(CargoProject { workspace: cargo.workspace(&manifest, self.cancel)?, cargo });
+        }
+        let workspace = std::thread::scope(|scope| {
+            scope.spawn(|| self.toolchain().is_ok());
+            options.workspace(&manifest, &self.cwd, self.cancel)
+        });
+        Ok(CargoProject {
+            cargo: Cargo::trusting(self.toolchain()?.clone(), options, &self.cwd),
+            workspace: workspace?,
+        })
     }
 }
 

@@ -13,6 +13,14 @@ const NEED_OWN_CRATE: &[&str] = &[
 /// The same, for words that are also common names, and count only in an attribute.
 const ATTRIBUTES_NEED_OWN_CRATE: [&str; 2] = ["link", "used"];
 
+/// Built-in attributes and macros that define nothing.
+const PLAIN_ATTRIBUTES: [&str; 7] = ["allow", "warn", "deny", "doc", "must_use", "repr", "non_exhaustive"];
+#[rustfmt::skip]
+const PLAIN_MACROS: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "print", "println", "eprintln", "format", "write", "writeln", "vec",
+    "panic", "todo", "unimplemented", "unreachable", "matches", "dbg",
+];
+
 #[derive(Debug, Default)]
 pub(crate) struct Mentions {
     /// Something that would behave differently among other blocks.
@@ -23,6 +31,8 @@ pub(crate) struct Mentions {
     pub(crate) reads_files: bool,
     /// `#![no_std]` or `#![no_main]`.
     pub(crate) is_freestanding: bool,
+    /// An `impl`, or a macro that could write one. Only those can sway inference in other blocks.
+    pub(crate) may_implement: bool,
     pub(crate) sets_panic_hook: bool,
     pub(crate) asserts: bool,
     /// Where `#[test]` is.
@@ -58,8 +68,8 @@ enum Within {
 /// It keeps its own stack, since the depth is not yet known to be sane.
 pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
     let (mut mentions, mut extent) = (Mentions::default(), Extent::default());
-    let mut pending = vec![(stream, 0, Within::Code)];
-    while let Some((stream, depth, within)) = pending.pop() {
+    let mut pending = vec![(stream, 0, 0, Within::Code)];
+    while let Some((stream, depth, modules, within)) = pending.pop() {
         let tokens: Vec<_> = stream.into_iter().collect();
         extent.count += tokens.len();
         extent.depth = extent.depth.max(depth);
@@ -74,10 +84,15 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
                         Delimiter::Parenthesis if is_word(before(1), "pub") => Within::Visibility,
                         _ => within,
                     };
+                    let is_plain =
+                        |name: TokenTree| PLAIN_ATTRIBUTES.iter().any(|plain| is_word(Some(&name), plain));
+                    mentions.may_implement |=
+                        after_hash && !group.stream().into_iter().next().is_some_and(is_plain);
                     if after_hash && is_test_attribute(group) {
                         mentions.test.get_or_insert(group.span().byte_range().start.saturating_sub(1));
                     }
-                    pending.push((group.stream(), depth + 1, inner));
+                    let is_module = group.delimiter() == Delimiter::Brace && is_word(before(2), "mod");
+                    pending.push((group.stream(), depth + 1, modules + usize::from(is_module), inner));
                 }
                 TokenTree::Literal(literal) => {
                     if let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) {
@@ -88,13 +103,21 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
                 }
                 TokenTree::Ident(ident) => {
                     let word = ident.to_string();
+                    if word == "super" {
+                        let steps = tokens[at..]
+                            .iter()
+                            .step_by(3)
+                            .take(modules + 1)
+                            .take_while(|next| is_word(Some(next), "super"));
+                        mentions.needs_own_crate |= steps.count() > modules;
+                    }
                     mentions.note(word.trim_start_matches("r#"), within, before(1), &tokens[at + 1..]);
                 }
                 TokenTree::Punct(_) => {}
             }
         }
     }
-    mentions.needs_own_crate |= mentions.root_paths || mentions.reads_files;
+    mentions.needs_own_crate |= mentions.reads_files;
     (mentions, extent)
 }
 
@@ -113,9 +136,8 @@ impl Mentions {
         let in_attribute = within == Within::Attribute;
         match word {
             "main" if !in_attribute => self.mains += 1,
-            "crate" => {
-                self.root_paths |=
-                    !is_word(before, "extern") && (within != Within::Visibility || !after.is_empty())
+            "crate" if !is_word(before, "extern") && (within != Within::Visibility || !after.is_empty()) => {
+                (self.root_paths, self.needs_own_crate) = (true, true)
             }
             "super" => self.root_paths = true,
             // An `extern` block declares symbols that another block might define.
@@ -130,6 +152,9 @@ impl Mentions {
             "set_hook" | "take_hook" => self.sets_panic_hook = true,
             _ => {}
         }
+        let is_macro = is_call && matches!(after.get(1), Some(TokenTree::Group(_) | TokenTree::Ident(_)));
+        self.may_implement |=
+            word == "impl" || is_macro && (!PLAIN_MACROS.contains(&word) || is_punct(before, ':'));
         self.asserts |= is_call && word.contains("assert");
         self.is_freestanding |= in_attribute && matches!(word, "no_std" | "no_main" | "no_core");
         self.needs_own_crate |=

@@ -113,21 +113,13 @@ impl Cargo {
     }
 
     fn command(&self, subcommand: &str, manifest: &Path) -> Result<Program, Error> {
-        let mut program = if self.confinement.is_some() {
-            self.tool("cargo", &self.cwd)
-        } else {
-            let missing = || {
-                Error::Toolchain("cannot find `cargo`; install Rust with rustup, and put it in PATH".into())
-            };
-            users_tool(which("cargo").ok_or_else(missing)?, &self.cwd)
+        let program =
+            if self.confinement.is_some() { self.tool("cargo", &self.cwd) } else { users_cargo(&self.cwd)? };
+        let options = CargoOptions {
+            offline: self.options.offline || self.confinement.is_some(),
+            ..self.options.clone()
         };
-        program.args([subcommand, "--color=never", "--manifest-path"]).args([manifest]);
-        program.args(self.options.locked.then_some("--locked"));
-        program.args((self.options.offline || self.confinement.is_some()).then_some("--offline"));
-        if let Some(folder) = &self.options.target_dir {
-            program.env("CARGO_TARGET_DIR", folder);
-        }
-        Ok(program)
+        Ok(options.command(program, subcommand, manifest))
     }
 
     fn metadata(
@@ -136,24 +128,17 @@ impl Cargo {
         args: &[String],
         cancel: &Cancel,
     ) -> Result<cargo_metadata::Metadata, Error> {
-        let finished = self.run(
-            self.command("metadata", manifest)?.args(["--format-version=1"]).args(args),
-            None,
-            cancel,
-        )?;
-        if !finished.succeeded() {
-            let stderr = String::from_utf8_lossy(&finished.stderr);
-            return Err(Error::Build(format!(
-                "cargo cannot read `{}`:\n{}",
-                manifest.display(),
-                stderr.trim_end()
-            )));
-        }
-        serde_json::from_slice(&finished.stdout)
-            .map_err(|error| Error::Build(format!("cannot read cargo's metadata: {error}")))
+        read_metadata(
+            &self.run(
+                self.command("metadata", manifest)?.args([METADATA_FORMAT]).args(args),
+                None,
+                cancel,
+            )?,
+            manifest,
+        )
     }
 
-    /// The workspace that a manifest belongs to.
+    /// The workspace that a manifest belongs to. For a jailed cargo, its dependencies are fetched.
     pub fn workspace(&self, manifest: &Path, cancel: &Cancel) -> Result<Workspace, Error> {
         let workspace = Workspace::new(self.metadata(manifest, &["--no-deps".into()], cancel)?, manifest);
         if let Some(confinement) = &self.confinement {
@@ -161,4 +146,41 @@ impl Cargo {
         }
         Ok(workspace)
     }
+}
+
+impl CargoOptions {
+    /// [`Cargo::workspace`] for a trusted checkout, which need not wait for the toolchain to be found.
+    pub fn workspace(&self, manifest: &Path, cwd: &Path, cancel: &Cancel) -> Result<Workspace, Error> {
+        let mut program = self.command(users_cargo(cwd)?, "metadata", manifest);
+        let finished = run_trusted(program.args([METADATA_FORMAT, "--no-deps"]), cancel)?;
+        Ok(Workspace::new(read_metadata(&finished, manifest)?, manifest))
+    }
+
+    fn command(&self, mut cargo: Program, subcommand: &str, manifest: &Path) -> Program {
+        cargo.args([subcommand, "--color=never", "--manifest-path"]).args([manifest]);
+        cargo.args(self.locked.then_some("--locked")).args(self.offline.then_some("--offline"));
+        cargo.envs(self.target_dir.iter().map(|folder| ("CARGO_TARGET_DIR", folder)));
+        cargo
+    }
+}
+
+const METADATA_FORMAT: &str = "--format-version=1";
+
+fn users_cargo(cwd: &Path) -> Result<Program, Error> {
+    let missing =
+        || Error::Toolchain("cannot find `cargo`; install Rust with rustup, and put it in PATH".into());
+    Ok(users_tool(which("cargo").ok_or_else(missing)?, cwd))
+}
+
+fn read_metadata(finished: &Finished, manifest: &Path) -> Result<cargo_metadata::Metadata, Error> {
+    if !finished.succeeded() {
+        let stderr = String::from_utf8_lossy(&finished.stderr);
+        return Err(Error::Build(format!(
+            "cargo cannot read `{}`:\n{}",
+            manifest.display(),
+            stderr.trim_end()
+        )));
+    }
+    serde_json::from_slice(&finished.stdout)
+        .map_err(|error| Error::Build(format!("cannot read cargo's metadata: {error}")))
 }
