@@ -18,6 +18,9 @@ pub struct Policy {
     pub net: bool,
     /// Whether it may start processes, which stay in the same jail.
     pub spawn: bool,
+    /// Whether it is an emulator. qemu hangs when the kernel refuses it memory, so the kernel's cap
+    /// is then set well above the limit, and measuring stops it first.
+    pub is_emulator: bool,
 }
 
 // `/usr` as a whole would not do: containers keep checkouts in `/usr/src`, and cargo's

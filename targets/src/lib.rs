@@ -60,7 +60,7 @@ impl Error {
 }
 
 /// Text that changes whenever one of these files is rewritten, appears or goes.
-fn stamp<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> String {
+pub fn stamp<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> String {
     let mut stamp = String::new();
     for file in files {
         let state = file.as_ref().metadata().ok().map(|metadata| {

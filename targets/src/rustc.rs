@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use dtrun_sandbox::{Cancel, Ending, Jail, Limits, Policy, Program};
+use dtrun_sandbox::{Cancel, Ending, Jail, Limit, Limits, Policy, Program};
 
 use crate::{
     Build, DepInfo, Diagnostic, Error, Target, Toolchain, confined_folder, object_file, toolchain::output_of,
@@ -38,6 +38,8 @@ pub struct Invocation<'a> {
     pub emit: Emit,
     /// Whether it is built with `--test`.
     pub test_harness: bool,
+    /// Whether to generate code for functions that nothing calls.
+    pub keeps_dead_code: bool,
     /// Where rustc may write.
     pub folder: &'a Path,
     /// Files that it may read, beyond the compiler's own.
@@ -90,7 +92,12 @@ impl Rustc {
         let mut base = Program::new(toolchain.tool("rustc"), &build.cwd);
         base.args(target.flag())
             .args(target.linker.iter().map(|linker| format!("-Clinker={}", linker.display())));
-        base.args(["-Ccodegen-units=1", "-Cembed-bitcode=no"]).args(&build.flags).args(["-Cstrip=symbols"]);
+        let has_lto =
+            build.flags.iter().any(|flag| flag.split('=').next().is_some_and(|name| name.ends_with("lto")));
+        base.args(["-Ccodegen-units=1"])
+            .args((!has_lto).then_some("-Cembed-bitcode=no"))
+            .args(&build.flags)
+            .args(["-Cstrip=symbols"]);
         base.envs(build.env.iter().cloned()).env("PATH", toolchain.search_path());
         // A chain of blocks nests a level for each, and rustc's default stack ends near 700.
         base.env("RUST_MIN_STACK", (256 << 20).to_string());
@@ -136,6 +143,7 @@ impl Rustc {
             (false, true) => "--crate-type=bin",
             (_, false) => "--crate-type=lib",
         }]);
+        program.args(invocation.keeps_dead_code.then_some("-Clink-dead-code"));
         let link = (invocation.emit == Emit::Executable).then_some(("link", EXECUTABLE));
         for (kind, file) in [("dep-info", DEP_INFO), ("obj", OBJECT)].into_iter().chain(link) {
             program.args([format!("--emit={kind}={}", folder.join(file).display())]);
@@ -154,7 +162,10 @@ impl Rustc {
             .read_to_string(DEP_INFO)
             .ok()
             .map(|text| DepInfo::parse(&text, &program.cwd));
-        Ok(Compiled { ending: finished.ending, diagnostics, other_output, inputs, folder: folder.to_owned() })
+        // Constant evaluation reports a refused allocation as an error of the program's.
+        let is_starved = diagnostics.iter().any(|error| error.message.contains("more memory than available to compiler"));
+        let ending = if is_starved { Ending::Limit(Limit::Memory) } else { finished.ending };
+        Ok(Compiled { ending, diagnostics, other_output, inputs, folder: folder.to_owned() })
     }
 }
 

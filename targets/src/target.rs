@@ -156,6 +156,7 @@ impl Target {
         };
         // A runner may be a script that ends in `exec`.
         policy.allow_programs();
+        policy.is_emulator = true;
         policy.execute.extend(tool_folders(Path::new(runner)));
         policy.execute.extend(self.system_root.clone());
         let mut program = Program::new(runner, cwd);

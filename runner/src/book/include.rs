@@ -216,9 +216,9 @@ impl Expander<'_> {
 
         // What is included inside a list or quote takes its indentation, or it would fall out.
         let done = self.chapter.text.as_str();
-        let line = &done[done.rfind('\n').map_or(0, |end| end + 1)..];
-        let margin =
-            if line.bytes().all(|byte| b" \t>".contains(&byte)) { line.to_owned() } else { String::new() };
+        let recent = &done[done.ceil_char_boundary(done.len().saturating_sub(256))..];
+        let line = recent.rsplit('\n').next().unwrap_or_default();
+        let margin = crate::text::margin_under(line).unwrap_or_default();
         let at = directive.position(0);
         if is_playground {
             self.chapter.text.push_pinned(
@@ -228,7 +228,7 @@ impl Expander<'_> {
         }
         match excerpt {
             Ok(excerpt) => {
-                self.expand(&indented(&excerpt, &margin), path.parent().unwrap_or(folder), depth + 1)
+                self.expand(&indented(&excerpt, &margin), path.parent().unwrap_or(folder), depth + 1);
             }
             Err(unreadable) => self.broken(directive, unreadable),
         }

@@ -48,8 +48,10 @@ struct OpenPack {
     added: HashMap<Key, Entry>,
 }
 
+type SharedPack = Arc<Mutex<OpenPack>>;
+
 pub(crate) struct Cache {
-    packs: Mutex<HashMap<(Store, Key), Arc<Mutex<OpenPack>>>>,
+    packs: Mutex<HashMap<(Store, Key), SharedPack>>,
     started: SystemTime,
 }
 
@@ -70,7 +72,7 @@ impl Cache {
     }
 
     /// What a block did with a grant depends on the world outside, so that is never kept.
-    fn pack_of(&self, unit: &Unit) -> Option<(Store, Key, Arc<Mutex<OpenPack>>)> {
+    fn pack_of(&self, unit: &Unit) -> Option<(Store, Key, SharedPack)> {
         let store = unit
             .material
             .site

@@ -126,7 +126,7 @@ mod tests {
                 .open(path)
                 .unwrap()
                 .set_modified(SystemTime::now() - Duration::from_hours(hours))
-                .unwrap()
+                .unwrap();
         };
         for hours in 1..=3u8 {
             store.write(Key::of([hours]), &hours);

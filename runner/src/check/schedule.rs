@@ -79,7 +79,7 @@ impl Scheduler<'_> {
         let work = |_| {
             while let Some(job) = { next.lock().unwrap_or_else(PoisonError::into_inner).next() } {
                 self.executor.job(&job, &|id, done| self.deliver(id, done)).inspect_err(|_| {
-                    next.lock().unwrap_or_else(PoisonError::into_inner).by_ref().for_each(drop)
+                    next.lock().unwrap_or_else(PoisonError::into_inner).by_ref().for_each(drop);
                 })?;
             }
             Ok(())

@@ -47,8 +47,7 @@ pub(super) struct Cli {
 
 #[derive(Debug, Default, Args)]
 pub(super) struct Paths {
-    /// Markdown files, folders, books, .rs files, or FILE:LINE
-    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    #[arg(help = "Markdown files, folders, books, .rs files, or FILE:LINE", value_name = "PATH", value_hint = ValueHint::AnyPath)]
     list: Vec<PathBuf>,
 }
 

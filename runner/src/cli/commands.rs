@@ -38,7 +38,7 @@ fn check_and_rewrite(
         }
     };
     let inspect = |cluster: &Cluster, judged: &[Judged]| {
-        rewrites.lock().unwrap_or_else(PoisonError::into_inner).extend(propose(cluster, judged))
+        rewrites.lock().unwrap_or_else(PoisonError::into_inner).extend(propose(cluster, judged));
     };
     let report = crate::check::run(
         &Config { fail_fast: false, ..session.config.clone() },

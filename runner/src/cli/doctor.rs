@@ -117,7 +117,7 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
         }
         (Err(error), _) => line(false, "No jail", &error.to_string()),
         (Ok(_), None) => {
-            line(false, "No jail", "`--no-jail` turns it off; rustc and native blocks are not confined")
+            line(false, "No jail", "`--no-jail` turns it off; rustc and native blocks are not confined");
         }
     }
 
@@ -130,7 +130,7 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
             Config { platforms: vec![platform.name().into()], no_jail: abi.is_none(), ..Config::default() };
         match try_blocks(session, &folder, ["assert_eq!(1 + 1, 2);".into()].into_iter(), config) {
             Ok(report) if report.is_success() => {
-                line(true, "Platform", &format!("{platform}: {}", describe(&target, abi.is_some())))
+                line(true, "Platform", &format!("{platform}: {}", describe(&target, abi.is_some())));
             }
             Ok(report) => line(
                 false,

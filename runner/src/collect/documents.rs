@@ -93,7 +93,7 @@ pub(super) fn read(
         .flatten()
         .collect();
     let read_item = |found: Found| {
-        let file = found.docs.text.position(0)?.file;
+        let file = found.docs.text.first_position()?.file;
         let is_asked = |path: &Path, takes: &dyn Fn(&Lines) -> bool| {
             let asks = |(source, site): &RustSource| match source.kind {
                 Kind::Library => site.id == found.site.id && !project.settings.excludes(path),
@@ -209,7 +209,7 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
             // A macro can give two items one name, one text and one place.
             let mut twins = HashMap::new();
             for docs in &docs.items {
-                let start = docs.text.position(0).map(|at| (at.file.path.clone(), at.offset));
+                let start = docs.text.first_position().map(|at| (at.file.path.clone(), at.offset));
                 let key = (site.id, &docs.path, docs.text.as_str(), &docs.test_attributes, start);
                 let nth = *twins.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0usize);
                 let at = *places.entry((key, nth)).or_insert_with(|| {

@@ -69,6 +69,18 @@ fn readme_in(folder: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// Whether a path is one that an untrusted checkout may not have read by naming it.
+fn is_off_limits(project: &Project, path: &Path) -> bool {
+    let checkout = project.own_checkout();
+    let is_open = || {
+        checkout.visible_below(path).next().is_some()
+            || path.starts_with(checkout.root.join(".github"))
+                && !paths::has_extension(path, &["rs"])
+                && (path.is_dir() || paths::is_markdown(path))
+    };
+    project.host.is_untrusted && !is_open()
+}
+
 impl Sources {
     pub(super) fn find(project: &mut Project) -> Result<Self, Error> {
         let (config, cwd) = (project.host.config, project.host.cwd.clone());
@@ -103,8 +115,10 @@ impl Sources {
     }
 
     fn add(&mut self, path: PathBuf, kind: Kind, lines: Lines) {
-        let Some(&at) = self.places.get(&path) else {
-            self.places.insert(path.clone(), self.list.len());
+        // A link to a file is that file, reached twice.
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let Some(&at) = self.places.get(&real) else {
+            self.places.insert(real, self.list.len());
             return self.list.push(Source { path, kind, lines });
         };
         match (&mut self.list[at].lines, lines) {
@@ -150,12 +164,7 @@ impl Sources {
         let beside =
             joined.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(joined.file_name()?)));
         let path = beside.filter(|_| real.is_file()).unwrap_or(real);
-        let checkout = project.own_checkout();
-        let is_private = || {
-            !path.starts_with(&checkout.root)
-                || path.is_file() && !paths::is_markdown(&path) && !checkout.is_visible(&path)
-        };
-        if project.host.is_untrusted && !is_operators && is_private() {
+        if !is_operators && is_off_limits(project, &path) {
             return Err(Error::Config(format!(
                 "the source `{}` is hidden or outside the untrusted checkout",
                 given.display()
@@ -172,7 +181,12 @@ impl Sources {
 
     /// A file that was not asked for by name, and so may be excluded.
     fn found(&mut self, project: &mut Project, path: PathBuf) -> Result<(), Error> {
-        if project.settings.excludes(&path) { Ok(()) } else { self.file(project, path, Lines::All) }
+        let is_hidden_from_run = project.host.config.sources.is_empty() && is_off_limits(project, &path);
+        if project.settings.excludes(&path) || is_hidden_from_run {
+            Ok(())
+        } else {
+            self.file(project, path, Lines::All)
+        }
     }
 
     fn file(&mut self, project: &mut Project, path: PathBuf, lines: Lines) -> Result<(), Error> {
@@ -205,12 +219,7 @@ impl Sources {
                 shown.display()
             )));
         }
-        // A link to another of the files is that file, reached twice.
-        let real: BTreeSet<_> = files.iter().cloned().collect();
-        files.retain(|file| {
-            !file.canonicalize().is_ok_and(|target| target != *file && real.contains(&target))
-        });
-        files.sort();
+        files.sort_by_cached_key(|file| (file.is_symlink(), file.clone()));
         files.into_iter().try_for_each(|file| self.found(project, file))
     }
 
@@ -251,7 +260,7 @@ impl Sources {
             readmes.splice(0..0, readme_in(&cwd).or_else(|| readme_in(above?)));
         }
         // An untrusted manifest can name any file as its README.
-        readmes.retain(|path| !project.host.is_untrusted || path.starts_with(&project.own_checkout().root));
+        readmes.retain(|path| !is_off_limits(project, path));
 
         let mut libraries = Vec::new();
         for member in selected.iter().filter(|member| member.has_library()) {

@@ -16,8 +16,8 @@ const FLAGS: [&str; 3] = ["setup", "output", "noformat"];
 const RUSTDOC_WORDS: [&str; 6] =
     ["ignore", "no_run", "should_panic", "compile_fail", "test_harness", "standalone_crate"];
 /// Words of other tools that would otherwise pass for an entry of a list.
-const OTHERS_WORDS: [&str; 6] =
-    ["rust", "custom", "editable", "noplayground", "noplaypen", "mdbook-runnable"];
+const OTHERS_WORDS: [&str; 7] =
+    ["rust", "linenos", "custom", "editable", "noplayground", "noplaypen", "mdbook-runnable"];
 
 /// A fence's or comment's words, read.
 #[derive(Debug, Default)]
@@ -94,13 +94,20 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self, word: &Word<'a>, entries: &[Word]) {
-        if word.place == Place::Braces && !word.is_prefixed || word.key.is_empty() && word.value.is_none() {
+        let names_rust = word.range.start <= 2 && word.key.trim_start_matches('.') == "rust"
+            || word.range.start == 0 && word.key.starts_with("rust:");
+        if names_rust && (word.key != "rust" || word.place == Place::Braces || word.value.is_some()) {
+            // `{.rust}`, `rust:main.rs` and `rust=`, as other renderers write it.
+            self.parsed.language = Some("rust".into());
+            return;
+        }
+        let is_others = word.place == Place::Braces && !word.is_prefixed && !KEYS.contains(&word.key);
+        if is_others || word.key.is_empty() && word.value.is_none() {
             return;
         }
         let outcome = match &word.value {
             Some(value) if KEYS.contains(&word.key) => self.key(word, value, entries).map(|()| true),
-            // In parentheses these are prose, unless the fence is plainly addressed to dtrun.
-            None if word.place == Place::Open || self.parsed.is_prefixed => self.flag(word),
+            None if word.place != Place::Prose => self.flag(word),
             _ => Ok(false),
         };
         match outcome {
@@ -160,14 +167,14 @@ impl<'a> Parser<'a> {
             }
             "custom" => parsed.is_custom = true,
             "default" if word.is_prefixed => parsed.is_default = true,
-            "output" if parsed.is_prefixed => parsed.directives.output = true,
+            "output" if word.is_prefixed => parsed.directives.output = true,
             "setup" if is_ours => parsed.directives.setup = true,
             "noformat" => parsed.directives.noformat = true,
             _ if KEYS.contains(&key) && parsed.is_prefixed => {
                 return Err(format!("`{key}` needs a value: `{key}=...`"));
             }
             _ if let Some(year) = edition => {
-                set(&mut parsed.directives.edition, crate::config::parse_edition(year)?, "edition")?
+                set(&mut parsed.directives.edition, crate::config::parse_edition(year)?, "edition")?;
             }
             _ => {
                 if RUSTDOC_WORDS.contains(&key) {
@@ -204,10 +211,19 @@ impl<'a> Parser<'a> {
         self.parsed.has_foreign_word |= word.place == Place::Open;
 
         // `file="main.rs"` is a common word of other tools, and the rest of parentheses is prose.
-        let may_be_ours =
-            key != "file" && (word.place == Place::Open || word.value.is_some() || self.parsed.is_prefixed);
+        let may_be_ours = key != "file"
+            && (word.place == Place::Open || word.value.is_some() || word.place == Place::Addressed);
         let meant = near_miss(key, known)
             .filter(|meant| may_be_ours && *meant != key && (*meant != "output" || self.parsed.is_prefixed));
+        let (before, _) = key.split_once([':', '-']).unwrap_or((key, ""));
+        let misprefixed = before != key && near_miss(before, ["doctest"]).is_some();
+        let meant = meant.map(str::to_owned).or_else(|| match before {
+            _ if misprefixed => Some(format!("{}{}", words::PREFIX, &key[before.len() + 1..])),
+            _ if may_be_ours && KEYS[..3].contains(&before) && !key.contains('-') => {
+                Some(format!("{before}="))
+            }
+            _ => None,
+        });
         if let Some(meant) = meant {
             let message = format!("unknown word `{key}`{}", did_you_mean(Some(meant)));
             let problem = if self.parsed.is_prefixed { Problem::error } else { Problem::warning };

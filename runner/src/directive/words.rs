@@ -20,8 +20,10 @@ pub(super) struct Word<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
     Open,
-    /// In `( )`, which rustdoc takes for a comment.
-    Parentheses,
+    /// In `( )`, which rustdoc takes for a comment, or on a later line of an HTML comment.
+    Prose,
+    /// The same, after a word with the prefix.
+    Addressed,
     /// In `{ }`, where rustdoc and others keep attributes for rendering.
     Braces,
 }
@@ -32,7 +34,7 @@ pub(super) fn split(info: &str) -> Vec<Word<'_>> {
     while let Some(first) = info[at..].chars().next() {
         if is_separator(first) {
             place = match first {
-                '(' => Place::Parentheses,
+                '(' | '\n' => Place::Prose,
                 '{' => Place::Braces,
                 ')' | '}' => Place::Open,
                 _ => place,
@@ -51,6 +53,9 @@ pub(super) fn split(info: &str) -> Vec<Word<'_>> {
             gap.starts_with(',') && gap[1..].trim().is_empty()
         });
         at = range.end;
+        if place == Place::Prose && unprefixed.is_some() {
+            place = Place::Addressed;
+        }
         words.push(Word { range, key, value, is_prefixed: unprefixed.is_some(), follows_comma, place });
     }
     words
@@ -67,7 +72,7 @@ fn word_length(text: &str) -> usize {
             Some(_) if escaped => escaped = false,
             Some(_) if character == '\\' => escaped = true,
             Some(open) if character == open => quote = None,
-            None if character == '"' || character == '\'' && previous == '=' => quote = Some(character),
+            None if "\"'".contains(character) && (previous == '=' || at == 0) => quote = Some(character),
             None if is_separator(character) => return at,
             _ => {}
         }

@@ -22,8 +22,12 @@ pub(super) struct Source {
 /// A fragment, by its source, item and number.
 type Place = (usize, usize, usize);
 
+/// Whether a `cfg` predicate is false for the library. Asking may start the compiler.
+pub(crate) type IsOff<'a> = &'a dyn Fn(&str) -> bool;
+
 pub(super) struct Locator<'a> {
     sources: &'a [Source],
+    is_off: IsOff<'a>,
     by_text: HashMap<&'a str, Vec<Place>>,
     /// How often each item's docs have been matched. Of equal twins, the first is taken first.
     uses: HashMap<(usize, usize), usize>,
@@ -58,7 +62,7 @@ impl Source {
 }
 
 impl<'a> Locator<'a> {
-    pub(super) fn new(sources: &'a [Source]) -> Self {
+    pub(super) fn new(sources: &'a [Source], is_off: IsOff<'a>) -> Self {
         let mut by_text: HashMap<_, Vec<_>> = HashMap::new();
         for (source_at, source) in sources.iter().enumerate() {
             for (item_at, item) in source.scan.items.iter().enumerate() {
@@ -67,12 +71,12 @@ impl<'a> Locator<'a> {
                 }
             }
         }
-        Self { sources, by_text, uses: HashMap::new(), calls: None }
+        Self { sources, is_off, by_text, uses: HashMap::new(), calls: None }
     }
 
     /// Each fragment's text with its place, or `None` if a macro computed it.
     pub(super) fn locate(&mut self, path: &[&str], fragments: &[Fragment]) -> Vec<Option<MappedText>> {
-        let mut found = vec![None; fragments.len()];
+        let (mut found, mut in_templates) = (vec![None; fragments.len()], Vec::new());
         let mut pending = vec![Range { start: 0, end: fragments.len() }];
         while let Some(range) = pending.pop() {
             let Some((run, (source, item, first))) = self.best_run(path, fragments, &range) else { continue };
@@ -81,10 +85,19 @@ impl<'a> Locator<'a> {
             for (at, written) in run.clone().zip(&source.scan.items[item].fragments[first..]) {
                 found[at] = Some(source.mapped(written));
             }
+            if source.scan.path(item).last() != path.last() {
+                in_templates.extend(run.clone());
+            }
             pending.extend([range.start..run.start, run.end..range.end]);
         }
         for (fragment, found) in fragments.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
             *found = self.included(path, &fragment.text).map(|source| source.text.clone());
+        }
+        // Where a macro computes both the item's name and its code, only the call tells its blocks apart.
+        if !path.is_empty() && found.iter().any(Option::is_none) {
+            for at in in_templates.into_iter().filter(|&at| fragments[at].has_fence()) {
+                found[at] = None;
+            }
         }
         found
     }
@@ -118,12 +131,17 @@ impl<'a> Locator<'a> {
         });
         let runs: Vec<_> = runs.collect();
         let longest = runs.iter().map(|(run, _)| run.len()).max()?;
-        runs.into_iter().filter(|(run, _)| run.len() == longest).min_by_key(|&(_, (source, item, _))| {
+        let best: Vec<_> = runs.into_iter().filter(|(run, _)| run.len() == longest).collect();
+        let has_twins = best.len() > 1;
+        best.into_iter().min_by_key(|&(_, (source, item, _))| {
             let Source { file, scan, .. } = &self.sources[source];
             let shared =
                 scan.path(item).iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
+            let mut conditions = scan.lineage(item).into_iter().flat_map(|item| &item.conditions);
+            let is_off = has_twins && shared > 0 && conditions.any(|condition| (self.is_off)(condition));
             let extra = scan.items[item].fragments.len() - longest;
             (
+                is_off,
                 std::cmp::Reverse((shared, likeness(path, &file.path))),
                 extra,
                 self.uses.get(&(source, item)).copied(),
@@ -163,7 +181,11 @@ impl<'a> Locator<'a> {
             .collect();
         let mut scores: HashMap<(usize, usize), usize> = HashMap::new();
         let mut credit = |word: &str, points| {
-            calls.get(word).into_iter().flatten().for_each(|call| *scores.entry(*call).or_default() += points)
+            calls
+                .get(word)
+                .into_iter()
+                .flatten()
+                .for_each(|call| *scores.entry(*call).or_default() += points);
         };
         path.iter().rev().zip([40, 20]).for_each(|(word, points)| credit(word, points));
         for &(source, number, writer) in &writers {

@@ -56,11 +56,15 @@ fn item_docs(scan: &Scan, index: usize, texts: Vec<MappedText>, written_in: Path
 }
 
 /// The docs in a crate's expansion. `files` are those it came from, its root first.
-pub(crate) fn of_expansion(expanded: &str, files: &[Arc<SourceFile>]) -> Result<Vec<ItemDocs>, String> {
+pub(crate) fn of_expansion(
+    expanded: &str,
+    files: &[Arc<SourceFile>],
+    is_off: locate::IsOff,
+) -> Result<Vec<ItemDocs>, String> {
     let (scan, sources) =
         rayon::join(|| scan::scan(expanded, false), || files.par_iter().map(source).collect::<Vec<_>>());
     let (scan, root) = (scan?, files.first().ok_or("it names no source file")?);
-    let mut locator = Locator::new(&sources);
+    let mut locator = Locator::new(&sources, is_off);
     let documented = (0..scan.items.len()).filter(|&index| may_hold_code(&scan.items[index]));
     let docs = documented.map(|index| {
         let (path, fragments) = (scan.path(index), &scan.items[index].fragments);
@@ -70,10 +74,10 @@ pub(crate) fn of_expansion(expanded: &str, files: &[Arc<SourceFile>]) -> Result<
         for (fragment, text) in fragments.iter().zip(located) {
             let text = text.unwrap_or_else(|| {
                 // A computed line belongs with the line before it, and a computed fence with the macro's call.
-                let has_fence = fragment.text.contains("```") || fragment.text.contains("~~~");
+
                 let at = previous
                     .clone()
-                    .filter(|_| !has_fence)
+                    .filter(|_| !fragment.has_fence())
                     .or_else(|| locator.macro_call(&path, &fragment.text));
                 MappedText::pinned(
                     &fragment.text.replace("\r\n", "\n"),
@@ -83,7 +87,7 @@ pub(crate) fn of_expansion(expanded: &str, files: &[Arc<SourceFile>]) -> Result<
             previous = text.position(text.len()).or(previous);
             texts.push(text);
         }
-        let first = texts.iter().find_map(|text| text.position(0)).map_or_else(|| root.clone(), |at| at.file);
+        let first = texts.iter().find_map(MappedText::first_position).map_or_else(|| root.clone(), |at| at.file);
         item_docs(&scan, index, texts, written_in(&first, &sources))
     });
     Ok(docs.collect())

@@ -25,6 +25,12 @@ pub(super) struct Fragment {
     pub(super) range: Range<usize>,
 }
 
+impl Fragment {
+    pub(super) fn has_fence(&self) -> bool {
+        self.text.contains("```") || self.text.contains("~~~")
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Item {
     /// Empty for the root, and for what has no name.
@@ -34,6 +40,8 @@ pub(super) struct Item {
     /// From `#[doc(test(attr(..)))]`.
     pub(super) test_attributes: Vec<String>,
     pub(super) no_crate_inject: bool,
+    /// The predicates of its `#[cfg]`s.
+    pub(super) conditions: Vec<String>,
 }
 
 /// A macro's call or definition.
@@ -221,6 +229,9 @@ impl Scanner<'_> {
                     },
                 );
             }
+            [name, TokenTree::Group(list)] if is_word(Some(name), "cfg") => {
+                item.conditions.push(list.stream().to_string());
+            }
             [name, TokenTree::Group(list)] if is_word(Some(name), "cfg_attr") && self.enters_macros => {
                 for inner in entries(list).into_iter().skip(1) {
                     self.attribute(hash, inner.into_iter().collect(), item);
@@ -273,7 +284,9 @@ fn header(mut tokens: &[TokenTree], contents: Contents) -> Option<(String, Conte
     loop {
         let (first, second) = (word(tokens.first()), word(tokens.get(1)));
         match (first.as_str(), second.as_str()) {
-            ("extern", "crate") => return Some((word(tokens.get(2)), Contents::Code)),
+            ("extern", "crate") | ("static", "mut") | ("macro_rules", _) => {
+                return Some((word(tokens.get(2)), Contents::Code));
+            }
             ("extern", _) => {
                 match tokens.get(1 + usize::from(matches!(tokens.get(1), Some(TokenTree::Literal(_))))..)? {
                     [TokenTree::Group(_), ..] => return Some((String::new(), Contents::Code)),
@@ -283,11 +296,10 @@ fn header(mut tokens: &[TokenTree], contents: Contents) -> Option<(String, Conte
             ("unsafe" | "async" | "default" | "safe" | "auto", next)
                 if !next.is_empty() && next != "move" =>
             {
-                tokens = &tokens[1..]
+                tokens = &tokens[1..];
             }
             ("const", "fn" | "unsafe" | "async" | "extern" | "trait" | "impl") => tokens = &tokens[1..],
-            ("static", "mut") => return Some((word(tokens.get(2)), Contents::Code)),
-            ("macro_rules", _) => return Some((word(tokens.get(2)), Contents::Code)),
+
             ("impl", _) => return Some((implemented_type(&tokens[1..]), Contents::Code)),
             ("use", _) => return Some((String::new(), Contents::Code)),
             (_, "") => return None,
@@ -309,7 +321,7 @@ fn implemented_type(tokens: &[TokenTree]) -> String {
             TokenTree::Punct(mark)
                 if mark.as_char() == '>' && !is_punct(tokens.get(at.wrapping_sub(1)), '-') =>
             {
-                depth = depth.saturating_sub(1)
+                depth = depth.saturating_sub(1);
             }
             TokenTree::Group(body) if depth == 0 && body.delimiter() == Delimiter::Brace => break,
             TokenTree::Ident(word) if word == "where" => break,

@@ -10,12 +10,14 @@ use crate::text::{MappedText, Piece, SourceFile};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stored(Vec<StoredItem>);
 
+/// Its start, its file and offset, and whether it is a copy.
+type StoredPiece = (usize, Option<(usize, usize)>, bool);
+
 #[derive(Serialize, Deserialize)]
 struct StoredItem {
     path: String,
     text: String,
-    /// Each piece's start, its file and offset, and whether it is a copy.
-    pieces: Vec<(usize, Option<(usize, usize)>, bool)>,
+    pieces: Vec<StoredPiece>,
     written_in: PathBuf,
     test_attributes: Vec<String>,
     no_crate_inject: bool,
@@ -46,7 +48,7 @@ impl Stored {
 
     /// `files` must have the text that they had when this was made.
     pub(crate) fn restore(self, files: &[Arc<SourceFile>]) -> Vec<ItemDocs> {
-        let piece = |(start, origin, is_copy): (usize, Option<(usize, usize)>, bool)| Piece {
+        let piece = |(start, origin, is_copy): StoredPiece| Piece {
             start,
             origin: origin.and_then(|(file, offset)| Some(files.get(file)?.at(offset))),
             is_copy,

@@ -56,12 +56,12 @@ impl Reader {
 
     fn scan(&mut self, text: &MappedText, comment: Option<&Comment>) {
         let elements =
-            markdown::scan(text).map_err(|problem| self.problems.push(problem)).unwrap_or_default();
+            markdown::scan(text).map_err(|problem| self.problems.push(*problem)).unwrap_or_default();
         for element in elements {
             match (element, comment) {
                 (Element::Code(fence, range), None) => self.code(fence, &range, None),
                 (Element::Code(fence, _), Some(comment)) if fence.info.is_some() => {
-                    self.code(fence, &comment.range, Some(comment))
+                    self.code(fence, &comment.range, Some(comment));
                 }
                 (Element::Comment(inside, range), None) => self.comment(&inside, range),
                 (Element::Heading(heading), None) => (self.heading, self.last) = (heading, None),
@@ -73,7 +73,7 @@ impl Reader {
     fn comment(&mut self, inside: &MappedText, range: Range<usize>) {
         let text = inside.as_str();
         let first_fence = markdown::first_fence(text);
-        let start = text.len() - text.trim_start().len();
+        let start = text.len() - text.trim_start_matches('-').trim_start().len();
         let Some(at) = inside.location(start..text.len()) else { return };
         let mut words = Parsed::default();
         if text[start..].starts_with("doctest:") {
@@ -85,6 +85,15 @@ impl Reader {
             } else if first_fence.is_none() && !has_mistakes {
                 self.mistake(at, "this comment holds no fence for its directives; put the block inside it, or write `doctest:default`");
             }
+        }
+        let is_misplaced = |line: &str| line.trim_start().to_lowercase().starts_with("doctest:");
+        if let Some(at) = inside.location(start..text.len()).filter(|_| {
+            !words.is_prefixed && text[..first_fence.unwrap_or(text.len())].lines().any(is_misplaced)
+        }) {
+            self.mistake(
+                at,
+                "a comment's directives must be its first words, and start with `doctest:` in lower case",
+            );
         }
         let Some(fences) = markdown::fences_in_comment(inside) else { return };
         self.scan(&fences, Some(&Comment { words, range }));
@@ -136,7 +145,7 @@ impl Reader {
             None => words.directives,
         };
         let code = reveal(&fence.body);
-        let transcript = transcript::parse(&code);
+        let transcript = transcript::parse(&fence.body);
         let context = &self.document.context;
         let expect = own.expect.unwrap_or_else(|| match (self.defaults.expect, context.dialect) {
             _ if own.setup => Expect::Compiles,
@@ -179,7 +188,7 @@ impl Reader {
                 let is_bare = fence.info.as_ref().is_some_and(|info| info.as_str().is_empty());
                 words.language.is_some()
                     || words.has_known_word && !words.has_foreign_word
-                    || is_bare && (is_addressed || transcript::is_transcript(fence.body.as_str()))
+                    || is_bare && (is_addressed || transcript::parse(&fence.body).is_some())
             }
         }
     }
@@ -209,12 +218,10 @@ impl Reader {
                         .is_some_and(|before| !before.contains(char::is_alphanumeric))
                 })
             };
-            self.problems.extend(
-                words
-                    .problems
-                    .into_iter()
-                    .filter(|problem| problem.severity == Severity::Warning && first_word(problem)),
-            );
+            self.problems.extend(words.problems.into_iter().filter(|problem| {
+                problem.severity == Severity::Warning
+                    && (first_word(problem) || problem.message.contains("`doctest:"))
+            }));
         }
     }
 

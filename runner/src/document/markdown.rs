@@ -1,6 +1,6 @@
 //! Finds the code blocks, HTML comments and headings of Markdown.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
@@ -67,7 +67,7 @@ fn without_html_blocks(text: &str) -> String {
     String::from_utf8(bytes).expect("ASCII was replaced by ASCII")
 }
 
-pub(crate) fn scan(text: &MappedText) -> Result<Vec<Element>, Problem> {
+pub(crate) fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
     let skipped = front_matter(text.as_str());
     let source = without_html_blocks(&text.as_str()[skipped..]);
     let mut events = Parser::new_ext(&source, OPTIONS)
@@ -98,10 +98,9 @@ pub(crate) fn scan(text: &MappedText) -> Result<Vec<Element>, Problem> {
                 if depth > input_limits::NESTING
                     && let Some(at) = text.location(range)
                 {
-                    return Err(Problem::error(
-                        at,
-                        format!("lists and quotes nest deeper than the limit of {}", input_limits::NESTING),
-                    ));
+                    let message =
+                        format!("lists and quotes nest deeper than the limit of {}", input_limits::NESTING);
+                    return Err(Problem::error(at, message).into());
                 }
             }
             Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => depth -= 1,
@@ -121,7 +120,7 @@ fn inner_text<'a>(
         match event {
             // The parser makes up spaces for the rest of a tab that indentation has cut into.
             Event::Text(made_up) if made_up.len() != range.len() => {
-                inner.push_pinned(&made_up, text.position(range.start))
+                inner.push_pinned(&made_up, text.position(range.start));
             }
             Event::Text(_) | Event::Html(_) => inner.push_range(text, range),
             _ => break,
@@ -178,4 +177,19 @@ pub(crate) fn all_fences(text: &MappedText) -> Vec<Fence> {
         Element::Heading(_) => Vec::new(),
     };
     scan(text).into_iter().flatten().flat_map(fences).collect()
+}
+
+/// The text with its fences blanked, where one may follow HTML directly. An ordinary parser would
+/// take that one's closing fence for an opening one, and all the prose after it for code.
+pub(crate) fn without_code(text: &MappedText) -> Cow<'_, str> {
+    if !text.as_str().contains("<details") {
+        return text.as_str().into();
+    }
+    let mut bytes = text.as_str().as_bytes().to_vec();
+    for element in scan(text).into_iter().flatten() {
+        if let Element::Code(Fence { info: Some(_), .. }, range) = element {
+            bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
+    }
+    String::from_utf8(bytes).expect("whole characters were replaced").into()
 }

@@ -58,6 +58,7 @@ impl<'a> Executor<'a> {
             edition: unit.edition,
             emit,
             test_harness: unit.test_harness,
+            keeps_dead_code: !unit.environment.target.has_std && !unit.program.entry.can_be_named(),
             folder: folder.path(),
             read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
             env: &grant.variables(),
@@ -108,7 +109,7 @@ impl<'a> Executor<'a> {
             }
             Ending::Limit(limit) => outcome.rejection = Some(Rejection::Limit(*limit)),
             Ending::Exited(1) if errors.iter().any(|error| !error.involves.is_empty()) => {
-                outcome.rejection = Some(Rejection::Errors(errors))
+                outcome.rejection = Some(Rejection::Errors(errors));
             }
             ending => {
                 self.prove_toolchain(unit)?;

@@ -58,7 +58,7 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
     for piece in pieces(&stderr, marker) {
         match piece {
             Piece::Record(record::PANIC, text) => {
-                trace.panics.push(fault(text.strip_prefix("panicked at ").unwrap_or(text), program, file))
+                trace.panics.push(fault(text.strip_prefix("panicked at ").unwrap_or(text), program, file));
             }
             Piece::Record(record::ERROR, text) => trace.error = Some(fault(text, program, file)),
             Piece::Record(record::UNWOUND, _) => trace.unwound = true,

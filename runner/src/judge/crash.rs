@@ -19,6 +19,8 @@ const REFUSALS: &[&str] = &[
     "Capabilities insufficient",
     "failed to lookup address information",
     "failed to spawn thread",
+    "kind: WouldBlock, message: \"Resource temporarily unavailable\"",
+    "Could not find incbin file",
     "can't spawn worker thread",
     "not supported on this platform",
     "not implemented on this platform",
@@ -116,7 +118,9 @@ pub(super) fn end(unit: &Unit, trace: &Trace, limits: &Limits) -> End {
         Ending::Aborted | Ending::Limit(_) => "aborted".to_owned(),
     };
     let at = fault.and_then(|fault| places::location(unit, fault.spot.as_ref()?));
-    let is_refusal = matches!(trace.ending, Ending::Refused(_)) || is_refusal(&trace.all_text());
+    let is_refusal = matches!(trace.ending, Ending::Refused(_))
+        || is_refusal(&trace.all_text())
+        || is_wasm && misses_outside_file(unit, trace);
     End::Crash(Crash { is_panic, description, message, at, is_refusal })
 }
 
@@ -143,4 +147,13 @@ pub(super) fn report(
     judgement.fail(failure, finding);
     judgement.help.extend(hints::for_run(unit, &trace.all_text()));
     judgement.output = [trace.printed(), trace.stderr.clone()].concat();
+}
+
+/// WASI says that a file outside the sandbox does not exist, where the jail would refuse it.
+fn misses_outside_file(unit: &Unit, trace: &Trace) -> bool {
+    let mut literals =
+        unit.parts.iter().flat_map(|part| part.snippets).flat_map(|snippet| &snippet.shape.mentions.strings);
+    let is_outside =
+        |text: &String| text.len() > 1 && text.starts_with('/') && std::path::Path::new(text).exists();
+    trace.all_text().contains("No such file or directory") && literals.any(is_outside)
 }

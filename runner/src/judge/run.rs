@@ -102,7 +102,7 @@ impl<'a> Runs<'a> {
             }
             (End::Success, _) => transcript::check_finished(observed, index, block, judgement),
             (End::Crash(crash), Expect::Crashes) => {
-                self.expected_crash(observed.trace, &crash, block, judgement)
+                self.expected_crash(observed.trace, &crash, block, judgement);
             }
             (End::Crash(mut crash), _) => {
                 crash.at = crash.at.or_else(|| transcript::running_prompt(observed, block)?.at.clone());
@@ -130,7 +130,11 @@ impl<'a> Runs<'a> {
                 || trace.panics.iter().any(|panic| panic.message.contains(text))
         };
         let expected = match directives.message.as_deref() {
-            _ if directives.only_panic && !crash.is_panic => {
+            // rustdoc unwraps such a block's result, which is a panic.
+            _ if directives.only_panic
+                && !crash.is_panic
+                && !(trace.error.is_some() && block.code.as_str().trim_end().ends_with(">(())")) =>
+            {
                 judgement.help.push("`should_panic` needs a panic; for any unsuccessful end, write `(doctest:expect=crashes)`".into());
                 "this block to panic".to_owned()
             }

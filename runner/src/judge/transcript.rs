@@ -47,7 +47,7 @@ pub(super) fn judge(
             }
             _ if observed.is_none() => continue,
             (Some(expected), Some(ExpectedFailure::Panic(start))) => {
-                check_panic(runs, (index, number), expected, start, judgement)
+                check_panic(runs, (index, number), expected, start, judgement);
             }
             (Some(expected), None) => {
                 let shown = shown.get(&number).copied().cloned().unwrap_or_default();
@@ -194,7 +194,8 @@ fn check_error(
             }
         }
         Some(rejection) => {
-            judgement.absorb(build::not_compiling(unit, rejection, Owner::Block(key.0)), expected.at.as_ref())
+            judgement
+                .absorb(build::not_compiling(unit, rejection, Owner::Block(key.0)), expected.at.as_ref());
         }
     }
 }

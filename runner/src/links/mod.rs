@@ -15,6 +15,7 @@ use self::page::{Link, Page, Slugs};
 use crate::{
     Problem,
     book::Book,
+    document::markdown::without_code,
     project::{Checkout, paths},
     text::{MappedText, did_you_mean, near_miss},
 };
@@ -92,7 +93,7 @@ impl<'a> Checker<'a> {
 
     /// Gives how many links were checked, and the broken ones.
     pub(crate) fn check(&self, subject: &Subject) -> (usize, Vec<Problem>) {
-        let page = Page::of_markdown(subject.text.as_str(), subject.slugs());
+        let page = Page::of_markdown(&without_code(subject.text), subject.slugs());
         let (mut count, mut problems) = (0, Vec::new());
         for link in &page.links {
             let Some(result) = self.link(subject, &page, link, problems.len() < MOST_SUGGESTIONS) else {
@@ -206,10 +207,11 @@ fn anchors_of(subject: &Subject, path: &Path) -> Option<HashSet<String>> {
     let file = (is_html || paths::is_markdown(path)).then(|| subject.checkout.load(path).ok())??;
     let page = match subject.book {
         _ if is_html => Page::of_html(&file.text),
-        Some(_) => {
-            Page::of_markdown(crate::book::chapter(&file, subject.checkout).text.as_str(), Slugs::MdBook)
-        }
-        None => Page::of_markdown(MappedText::of_file(&file).as_str(), Slugs::GitHub),
+        Some(_) => Page::of_markdown(
+            &without_code(&crate::book::chapter(&file, subject.checkout).text),
+            Slugs::MdBook,
+        ),
+        None => Page::of_markdown(&without_code(&MappedText::of_file(&file)), Slugs::GitHub),
     };
     Some(page.anchors)
 }

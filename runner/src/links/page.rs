@@ -67,7 +67,7 @@ impl Page {
                 (Event::Text(text) | Event::Code(text), Some((words, _, 0))) => words.push_str(&text),
                 (Event::Start(Tag::Link { link_type: LinkType::Email, .. }), _) => {}
                 (Event::Start(Tag::Link { dest_url, .. }), _) => {
-                    page.links.push(Link { target: dest_url.into_string(), range, is_markdown: true })
+                    page.links.push(Link { target: dest_url.into_string(), range, is_markdown: true });
                 }
                 (Event::Start(Tag::Image { dest_url, .. }), heading) => {
                     heading.iter_mut().for_each(|(_, _, images)| *images += 1);
@@ -75,10 +75,10 @@ impl Page {
                 }
                 (Event::End(TagEnd::Image), Some((_, _, images))) => *images -= 1,
                 (Event::Start(Tag::FootnoteDefinition(name)), _) => {
-                    page.anchors.extend(["footnote-", "fn-"].map(|start| format!("{start}{name}")))
+                    page.anchors.extend(["footnote-", "fn-"].map(|start| format!("{start}{name}")));
                 }
                 (Event::InlineHtml(tag), _) => {
-                    page.html(&tag, &|offset| (range.start + offset).min(range.end))
+                    page.html(&tag, &|offset| (range.start + offset).min(range.end));
                 }
                 (Event::Html(line), _) => {
                     html_lines.push((html.len(), range.start));
@@ -126,18 +126,20 @@ impl Page {
                         match name.as_slice() {
                             b"id" | b"name" => drop(self.anchors.insert(text)),
                             b"href" | b"src" => {
-                                self.links.push(Link { target: text, range, is_markdown: false })
+                                self.links.push(Link { target: text, range, is_markdown: false });
                             }
                             _ => {}
                         }
                     }
                 }
                 Token::String(text) => {
-                    heading.iter_mut().for_each(|words| words.push_str(&String::from_utf8_lossy(&text.value)))
+                    heading
+                        .iter_mut()
+                        .for_each(|words| words.push_str(&String::from_utf8_lossy(&text.value)));
                 }
                 // GitHub gives HTML headings their anchors too.
                 Token::EndTag(tag) if is_heading(&tag.name) => {
-                    self.anchors.extend(heading.take().map(|words| slug(words.trim(), Slugs::GitHub)))
+                    self.anchors.extend(heading.take().map(|words| slug(words.trim(), Slugs::GitHub)));
                 }
                 _ => {}
             }

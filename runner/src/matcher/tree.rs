@@ -73,7 +73,7 @@ pub(super) fn digest(nodes: &[Node]) -> u64 {
             }
             Node::Group(group) => {
                 (group.brackets, group.entries.iter().map(|entry| entry.digest).collect::<Vec<_>>())
-                    .hash(&mut hasher)
+                    .hash(&mut hasher);
             }
         }
     }

@@ -29,7 +29,10 @@ fn is_for(names: &[Name], target: &Target) -> bool {
 /// What can be said without the platform's build.
 pub(super) fn without_build(block: &Block, target: &Target) -> Option<Skip> {
     let directives = &block.directives;
-    if directives.platforms.as_ref().is_some_and(|names| !is_for(names, target)) {
+    // The test harness needs `std`, and without it no test would even be compiled.
+    if directives.platforms.as_ref().is_some_and(|names| !is_for(names, target))
+        || directives.test_harness && !target.has_std
+    {
         Some(Skip::Platform)
     } else if block.expect == Expect::Skipped
         || directives.ignored_targets.iter().any(|part| target.triple.contains(part))

@@ -34,13 +34,19 @@ struct Members {
     is_broken: bool,
 }
 
+/// A scope that blocks can join.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Shared<'a> {
+    Chain,
+    Env(&'a str),
+}
+
 struct Planner<'a> {
     material: &'a Material<'a>,
     cases: BTreeMap<usize, Admission>,
     setups: Members,
     modules: Vec<usize>,
-    /// The inherited chain, and each environment.
-    scopes: BTreeMap<Option<&'a str>, Members>,
+    scopes: BTreeMap<Shared<'a>, Members>,
     /// Blocks that join nothing, each with how many members of its scope precede it.
     leaves: Vec<(usize, usize)>,
 }
@@ -130,12 +136,12 @@ fn probes<'a>(parts: &[Part<'a>]) -> Vec<(Vec<Part<'a>>, usize)> {
 }
 
 impl<'a> Planner<'a> {
-    /// The key of the scope that a block sees, if it sees one.
-    fn scope_of(&self, index: usize) -> Option<Option<&'a str>> {
+    /// The scope that a block sees, if it sees one.
+    fn scope_of(&self, index: usize) -> Option<Shared<'a>> {
         match self.material.block(index).directives.scope.as_ref()? {
             Scope::Isolated => None,
-            Scope::Inherited | Scope::Nested => Some(None),
-            Scope::Env(name) => Some(Some(name)),
+            Scope::Inherited | Scope::Nested => Some(Shared::Chain),
+            Scope::Env(name) => Some(Shared::Env(name)),
         }
     }
 
@@ -170,7 +176,7 @@ impl<'a> Planner<'a> {
                     "it names another edition than the first block of its scope, and they are one program",
                     None,
                 );
-            } else if scope == Some(None) && members.blocks.len() >= input_limits::CHAIN {
+            } else if scope == Some(Shared::Chain) && members.blocks.len() >= input_limits::CHAIN {
                 *admission = Admission::invalid(
                     format!("its chain is longer than the limit of {} blocks", input_limits::CHAIN),
                     None,
@@ -240,14 +246,15 @@ impl<'a> Planner<'a> {
             programs.push(self.program(false, self.parts(&self.setups.blocks, Role::Subject, true)));
         }
         for (key, members) in self.scopes.iter().filter(|(_, members)| !members.blocks.is_empty()) {
-            programs.push(self.program(true, self.parts(&members.blocks, Role::Subject, key.is_some())));
+            programs
+                .push(self.program(true, self.parts(&members.blocks, Role::Subject, *key != Shared::Chain)));
         }
         for &(index, preceding) in &self.leaves {
             let mut parts = Vec::new();
             if let Some(key) = self.scope_of(index) {
                 let members = &self.scopes[&key].blocks;
-                let seen = if key.is_some() { &members[..] } else { &members[..preceding] };
-                parts.extend(self.parts(seen, Role::Scope, key.is_some()));
+                let seen = if key == Shared::Chain { &members[..preceding] } else { &members[..] };
+                parts.extend(self.parts(seen, Role::Scope, key != Shared::Chain));
                 parts[preceding..].iter_mut().for_each(|later| later.role = Role::Items);
             }
             parts.push(self.part(index, Role::Subject, false));

@@ -84,7 +84,10 @@ impl<'a> Unit<'a> {
         });
 
         let may_implement = || {
-            parts.iter().flat_map(|part| part.snippets).any(|snippet| snippet.shape.mentions.may_implement)
+            parts
+                .iter()
+                .flat_map(|part| part.snippets)
+                .any(|snippet| snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros)
         };
         let batching = match first.expect {
             _ if !program.can_share_crate || probe.is_some() => Batching::Never,
@@ -166,6 +169,16 @@ impl<'a> Unit<'a> {
             key.add(format!("{:?}", (block.expect, directives.only_panic, &directives.message)));
             key.add(block.output.as_ref().map_or("", |output| output.body.as_str()));
             key.add(if block.transcript.is_some() { block.code.as_str() } else { "" });
+        }
+        // rustc does not know what a procedural macro or the assembler reads, so all files count.
+        let may_read_any = |snippet: &crate::shape::Snippet| {
+            snippet.shape.mentions.reads_unlisted
+                || snippet.shape.mentions.calls_macros && self.environment.build.has_proc_macros
+        };
+        if self.material.site.cache.is_some()
+            && self.parts.iter().flat_map(|part| part.snippets).any(may_read_any)
+        {
+            key.add(self.material.site.checkout.data_stamp());
         }
         for (copy, file) in &self.staged {
             key.add(copy.as_os_str().as_encoded_bytes()).add(self.material.site.checkout.digest(file)?);

@@ -28,14 +28,25 @@ struct Writer<'a, 'r> {
     open_braces: usize,
     /// The paths imported in the current braces, which flat parts must not import again.
     imported: HashSet<&'r str>,
+    /// The code at the end, which nothing is built on, if it is to be copied as it is.
+    verbatim: Option<&'r Snippet>,
+    returns: Returns,
 }
 
 pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     let Some((last, before)) = recipe.parts.split_last() else { return };
-    let mut writer = Writer { program, recipe, open_braces: 0, imported: HashSet::new() };
+    let mut writer = Writer {
+        program,
+        recipe,
+        open_braces: 0,
+        imported: HashSet::new(),
+        verbatim: None,
+        returns: Returns::Unit,
+    };
     let is_alone = before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
     let (Some((_, block)), [snippet]) = (last.block, last.snippets) else { return writer.nested(false) };
 
+    writer.verbatim = is_alone.then_some(snippet);
     let shape = &snippet.shape;
     let main =
         shape.mains.iter().map(|main| main.style).reduce(|a, b| if a == b { a } else { MainStyle::Opaque });
@@ -107,9 +118,37 @@ impl<'r> Writer<'_, 'r> {
                         .push_pinned(&format!("use {path};"), snippet.code.position(range.start));
                 }
             }
-            _ => self.program.text.push_range(&snippet.code, range.clone()),
+            _ => self.copy(snippet, range),
         }
         self.push("\n");
+    }
+
+    /// Copies code that shares a function with other code, and must not change that code's meaning.
+    /// A `?` would make the function return a `Result`, and rustc does not check borrows in what
+    /// it can see is unreachable.
+    fn copy(&mut self, snippet: &Snippet, range: &Range<usize>) {
+        let Snippet { code, shape } = snippet;
+        let mut patches = Vec::new();
+        if !self.verbatim.is_some_and(|own| std::ptr::eq(own, snippet)) {
+            let tries = shape.tries.iter().filter(|_| self.returns != Returns::AnyError);
+            patches.extend(tries.map(|&at| (at..at + 1, ".unwrap_or_else(|error| __dtrun::_fail(error))")));
+            patches.extend(
+                shape
+                    .placeholders
+                    .iter()
+                    .flat_map(|call| [(call.start..call.start, "(|| "), (call.end..call.end, ")()")]),
+            );
+        }
+        patches.retain(|(at, _)| range.start <= at.start && at.end <= range.end);
+        patches.sort_by_key(|(at, _)| (at.start, at.end));
+        let mut copied = range.start;
+        for (at, text) in patches {
+            self.program.uses_harness |= text.contains("__dtrun::");
+            self.program.text.push_range(code, copied..at.start);
+            self.program.text.push_pinned(text, code.position(at.start));
+            copied = at.end;
+        }
+        self.program.text.push_range(code, copied..range.end);
     }
 
     /// Copies an expression between text that is reported as if it stood at the expression.
@@ -117,7 +156,7 @@ impl<'r> Writer<'_, 'r> {
         let at = snippet.code.position(range.start);
         self.program.uses_harness |= before.contains("__dtrun::") || after.contains("__dtrun::");
         self.program.text.push_pinned(before, at.clone());
-        self.program.text.push_range(&snippet.code, range.clone());
+        self.copy(snippet, range);
         self.program.text.push_pinned(after, at);
     }
 
@@ -188,9 +227,11 @@ impl<'r> Writer<'_, 'r> {
 
     fn returns(&self, is_alone: bool) -> Returns {
         let (last, before) = self.recipe.parts.split_last().expect("a program has a part");
-        let tries = |part: &Part| {
-            part.role != Role::Items && part.snippets.iter().any(|snippet| snippet.shape.uses_try)
-        };
+        let (tries, returns_value) = (
+            |snippet: &Snippet| !snippet.shape.tries.is_empty(),
+            |snippet: &Snippet| snippet.shape.returns_value,
+        );
+        let needs_result = |part: &Part| part.role != Role::Items && part.snippets.iter().any(returns_value);
         let lone = last.snippets.first().filter(|snippet| is_alone && snippet.shape.mains.is_empty());
         let is_strict = is_alone
             && self.recipe.context.dialect == Dialect::Rustdoc
@@ -201,7 +242,9 @@ impl<'r> Writer<'_, 'r> {
         });
         if ends_in_result {
             Returns::OwnResult
-        } else if before.iter().any(tries) || !is_strict && tries(last) {
+        } else if before.iter().any(needs_result)
+            || !is_strict && (needs_result(last) || is_alone && last.snippets.iter().any(tries))
+        {
             Returns::AnyError
         } else {
             Returns::Unit
@@ -212,6 +255,7 @@ impl<'r> Writer<'_, 'r> {
         let parts = self.recipe.parts;
         let last = &parts[parts.len() - 1];
         let returns = self.returns(is_alone);
+        self.returns = returns;
         let end = last
             .snippets
             .last()
@@ -233,6 +277,11 @@ impl<'r> Writer<'_, 'r> {
             self.program.own(Some(part.owner()));
             if !part.is_flat {
                 self.open();
+            }
+            for snippet in part.snippets.iter().filter(|_| self.recipe.has_own_lints(index)) {
+                for attribute in &snippet.shape.attributes {
+                    self.program.text.push_range(&snippet.code, attribute.clone());
+                }
             }
             let is_last = index + 1 == parts.len();
             match part.transcript() {
@@ -339,7 +388,7 @@ impl<'r> Writer<'_, 'r> {
         match tail {
             Some(tail) if shows_value => self.around("__dtrun::_show(&&(", snippet, &tail.range, "));"),
             Some(tail) if tail.kind == TailKind::Value => {
-                self.around("let _ = &(", snippet, &tail.range, ");")
+                self.around("let _ = &(", snippet, &tail.range, ");");
             }
             Some(tail) => self.discard(snippet, tail),
             None => {}

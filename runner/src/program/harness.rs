@@ -92,6 +92,7 @@ const NOT_RUN: &str = r"
 impl<E: Debug> ::std::convert::From<E> for _Error { fn from(_: E) -> _Error { _Error } }
 pub(crate) fn _enter() {}
 pub(crate) fn _mark(_: u32) {}
+pub(crate) fn _fail<E: Debug>(_: E) -> ! { loop {} }
 pub(crate) fn _selected(_: u32) -> bool { false }
 pub(crate) fn _show(_: &dyn Debug) {}
 pub(crate) fn _exit(_: i32) -> ! { loop {} }
@@ -123,10 +124,12 @@ impl ::std::ops::Drop for _Guard {
 }
 impl<E: Debug> ::std::convert::From<E> for _Error {
     #[track_caller]
-    fn from(error: E) -> _Error {
-        _record(2, ::std::format_args!("E{}:\n{:?}", ::std::panic::Location::caller(), error));
-        _exit(1)
-    }
+    fn from(error: E) -> _Error { _fail(error) }
+}
+#[track_caller]
+pub(crate) fn _fail<E: Debug>(error: E) -> ! {
+    _record(2, ::std::format_args!("E{}:\n{:?}", ::std::panic::Location::caller(), error));
+    _exit(1)
 }
 pub(crate) fn _mark(step: u32) {
     _record(1, ::std::format_args!("S{}", step));
@@ -156,7 +159,7 @@ unsafe extern "C" {
     safe fn write(stream: u32, bytes: *const u8, length: usize);
     safe fn exit(status: i32);
 }
-fn _read(bytes: &mut [u8]) { read(bytes.as_mut_ptr(), bytes.len()); }
+fn _read(bytes: &mut [u8]) { let _ = read(bytes.as_mut_ptr(), bytes.len()); }
 pub(crate) fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
     let text = ::std::fmt::format(text);
     write(stream, text.as_ptr(), text.len())
@@ -177,7 +180,7 @@ pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: b
     let enter = if is_batch {
         "pub(crate) fn _enter() {}"
     } else {
-        "pub(crate) fn _enter() -> _Guard { _start(); _Guard }"
+        "pub(crate) fn _enter() -> _Guard { let _ = _start(); _Guard }"
     };
     let parts = match channel {
         Channel::None if has_std => [NOT_RUN, FINISH, "", ""],

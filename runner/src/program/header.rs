@@ -32,9 +32,11 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     // Attributes that would work on a module stay out of the header, so more blocks share one.
     let are_local = snippets().all(|(_, snippet)| snippet.shape.attributes_are_local);
     let generated = program.text.len();
-    for (owner, snippet) in snippets() {
-        for attribute in &snippet.shape.attributes {
-            copy_line(program, owner, snippet, attribute.clone());
+    for (_, part) in recipe.parts.iter().enumerate().filter(|(index, _)| !recipe.has_own_lints(*index)) {
+        for (snippet, attribute) in
+            part.snippets.iter().flat_map(|s| s.shape.attributes.iter().map(move |at| (s, at)))
+        {
+            copy_line(program, part.owner(), snippet, attribute.clone());
         }
     }
     program.own(None);

@@ -85,6 +85,23 @@ pub(crate) struct Recipe<'a> {
     pub(crate) runs: bool,
 }
 
+impl Recipe<'_> {
+    /// Whether a part's lint levels go on its own braces, so that they spare the members before it.
+    fn has_own_lints(&self, index: usize) -> bool {
+        let part = &self.parts[index];
+        let follows_member = self.parts[..index].last().is_some_and(|earlier| earlier.role != Role::Prelude);
+        let is_nested = self
+            .parts
+            .last()
+            .and_then(|last| last.block)
+            .is_some_and(|(_, block)| !block.directives.test_harness);
+        follows_member
+            && is_nested
+            && !part.is_flat
+            && part.snippets.iter().all(|snippet| snippet.shape.attributes_are_lints)
+    }
+}
+
 /// How a program is started.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -94,6 +111,13 @@ pub(crate) enum Entry {
     OwnMain(MainStyle),
     /// dtrun does not know how: the block is a test harness or has no `std`.
     Foreign,
+}
+
+impl Entry {
+    /// Whether there is sure to be a `main` that other code can call.
+    pub(crate) fn can_be_named(self) -> bool {
+        matches!(self, Self::Wrapper | Self::OwnMain(MainStyle::Plain))
+    }
 }
 
 #[derive(Debug)]
@@ -150,6 +174,10 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
     header::write(&mut program, recipe);
     body::write(&mut program, recipe);
     program.own(None);
-    program.can_share_crate &= program.entry != Entry::Foreign;
+    // Some lints are about what a crate exports, which a batch's private modules do not.
+    let text = program.text.as_str();
+    let lints_exports = ["missing_", "unreachable_pub", "unnameable"].iter().any(|lint| text.contains(lint))
+        && text.contains("pub ");
+    program.can_share_crate &= program.entry != Entry::Foreign && !lints_exports;
     program
 }

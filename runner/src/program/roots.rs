@@ -8,7 +8,6 @@ use super::{
     Entry, Program,
     harness::{self, Channel},
 };
-use crate::shape::MainStyle;
 
 /// The start of each module's name in a batch.
 pub(crate) const MODULE_PREFIX: &str = "__dtrun_block_";
@@ -32,7 +31,7 @@ fn admit_imports(root: String, channel: Channel) -> String {
 pub(crate) fn alone(program: &Program, target: &Target, runs: bool) -> String {
     let mut root = program.text.as_str().to_owned();
     // Without `std` the crate is a library, and rustc generates no code for what nothing uses.
-    if !target.has_std && matches!(program.entry, Entry::Wrapper | Entry::OwnMain(MainStyle::Plain)) {
+    if !target.has_std && program.entry.can_be_named() {
         root.push_str("\n#[used] static __DTRUN_MAIN: fn() = || { let _ = main(); };");
     }
     if program.uses_harness {

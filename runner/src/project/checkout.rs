@@ -26,6 +26,7 @@ pub(crate) struct Checkout {
     listed: Option<OnceLock<(PathBuf, Globs)>>,
     visible: OnceLock<Visible>,
     digests: Mutex<HashMap<PathBuf, Key>>,
+    data_stamp: OnceLock<Key>,
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +74,7 @@ impl Checkout {
             listed: (!is_marked).then(OnceLock::new),
             visible: OnceLock::new(),
             digests: Mutex::default(),
+            data_stamp: OnceLock::new(),
         })
     }
 
@@ -174,6 +176,14 @@ impl Checkout {
         let digest = Key::of(self.read_visible(path)?);
         digests().insert(path.to_owned(), digest);
         Ok(digest)
+    }
+
+    /// Changes when any visible file does, other than Markdown and dtrun's own cache.
+    pub(crate) fn data_stamp(&self) -> Key {
+        let is_data = |file: &&PathBuf| !paths::has_extension(file, &["md", "markdown", "dtrun-cache"]);
+        *self
+            .data_stamp
+            .get_or_init(|| Key::of(dtrun_targets::stamp(self.visible().files.iter().filter(is_data))))
     }
 
     /// Reads a source. It may be hidden, since the operator chose it; but a link, which a

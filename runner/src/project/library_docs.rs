@@ -1,6 +1,7 @@
 //! The doc comments of one library on one platform: from the cache, else from the compiler.
 
 use std::{
+    cell::LazyCell,
     collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
@@ -132,7 +133,10 @@ impl LibraryDocs {
                 inputs.sort_by_key(|path| *path != library.root);
                 let (files, digests): (Vec<_>, Vec<_>) =
                     inputs.par_iter().filter_map(|path| reader.read(path)).unzip();
-                let items = doc_comments::of_expansion(&expansion.source, &files)
+                let cfg =
+                    LazyCell::new(|| library.cfg(&project.workspaces[member.0].cargo, build, host.cancel));
+                let is_off = |condition: &str| cfg.as_ref().is_ok_and(|cfg| cfg.rules_out(condition));
+                let items = doc_comments::of_expansion(&expansion.source, &files, &is_off)
                     .map_err(unstable::format_changed)?;
 
                 let is_settled = |path: &PathBuf| reader.is_built(path) || !changed_since(path, host.started);

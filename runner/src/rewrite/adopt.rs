@@ -37,14 +37,14 @@ fn info(block: &Block) -> &str {
 /// The words go straight after the first, where rustdoc and other tools all read them.
 fn with_words(block: &Block, words: impl Iterator<Item = String>) -> String {
     let info = info(block);
-    let first = info.find([' ', ',', '(', '{']).unwrap_or(info.len());
+    let first = info.find([' ', '\t', ',', '(', '{']).unwrap_or(info.len());
     let (first, rest) = if info[..first].contains(['=', ':']) { ("", info) } else { info.split_at(first) };
     let words: Vec<_> =
         [if first.is_empty() { "rust" } else { first }.to_owned()].into_iter().chain(words).collect();
     format!(
         "{}{}{rest}",
         words.join(","),
-        if rest.is_empty() || rest.starts_with([' ', ',']) { "" } else { " " }
+        if rest.is_empty() || rest.starts_with([' ', '\t', ',']) { "" } else { " " }
     )
 }
 
@@ -52,10 +52,8 @@ fn ignored(block: &Block) -> String {
     let info = info(block);
     match &block.expect_word {
         // dtrun's own word would win over `ignore`.
-        Some(word) => {
-            let value = word.start + info[word.clone()].find('=').map_or(0, |equals| equals + 1);
-            format!("{}skipped{}", &info[..value], &info[word.end..])
-        }
+        Some(word) => info
+            .replace(&info[word.clone()][info[word.clone()].find("expect").unwrap_or(0)..], "expect=skipped"),
         // So would `ignore-TARGET`.
         None if !block.directives.ignored_targets.is_empty() => format!("{info} (doctest:expect=skipped)"),
         None => with_words(block, ["ignore".to_owned()].into_iter()),

@@ -3,7 +3,7 @@
 use super::{Change, Rewrite};
 use crate::{
     Failure, Status,
-    document::{Block, is_hidden, reveal},
+    document::{Block, is_hidden},
     judge::{Judged, Judgement, Seen},
     matcher,
     plan::Cluster,
@@ -34,8 +34,7 @@ fn output(block: &Block, seen: &[&Seen]) -> Option<Rewrite> {
     let wrong = seen.iter().find(|seen| !seen.is_right)?;
     let mended = matcher::mend_output(fence.body.as_str(), &wrong.shown.printed);
     let body = mended.lines().flat_map(|line| [line, "\n"]).collect();
-    seen.iter()
-        .all(|seen| matcher::output_matches(&mended, &seen.shown.printed))
+    (can_be_written(&mended) && seen.iter().all(|seen| matcher::output_matches(&mended, &seen.shown.printed)))
         .then_some(Rewrite { fence, change: Change::Body(body) })
 }
 
@@ -53,26 +52,29 @@ fn prompts(block: &Block, seen: &[&Seen], platforms: usize) -> Option<Rewrite> {
         else {
             continue;
         };
-        let new = mended(expected, wrong);
-        if is_right_for_all(&new, &seen) {
+        let escape = |line: String| {
+            if is_hidden(&line) || line.trim_start().starts_with("##") {
+                line.replacen('#', "##", 1)
+            } else {
+                line
+            }
+        };
+        let new: Vec<_> = mended(expected, wrong).into_iter().map(escape).collect();
+        if is_right_for_all(&new, &seen)
+            && can_be_written(&new.join("\n"))
+            && !lines[expected.lines.clone()].iter().any(|line| may_be_code(line))
+        {
             let comments = lines[expected.lines.clone()]
                 .iter()
                 .filter(|line| is_comment(line) && !new.contains(line))
                 .cloned();
-            let escaped = new.iter().map(|line| {
-                if is_hidden(line) || line.trim_start().starts_with("##") {
-                    line.replacen('#', "##", 1)
-                } else {
-                    line.clone()
-                }
-            });
-            let replacement: Vec<_> = comments.chain(escaped).collect();
+            let replacement: Vec<_> = comments.chain(new.iter().cloned()).collect();
             lines.splice(expected.lines.clone(), replacement);
         }
     }
 
     let body: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-    let new = transcript::parse(&reveal(&MappedText::pinned(&body, block.fence.at.clone())))?.ok()?;
+    let new = transcript::parse(&MappedText::pinned(&body, block.fence.at.clone()))?.ok()?;
     let has_same_code = new
         .prompts
         .iter()
@@ -80,6 +82,22 @@ fn prompts(block: &Block, seen: &[&Seen], platforms: usize) -> Option<Rewrite> {
         .eq(old.prompts.iter().map(|prompt| prompt.code.as_str()));
     (has_same_code && body != block.fence.body.as_str())
         .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
+}
+
+fn can_be_written(text: &str) -> bool {
+    text.lines().all(|line| {
+        !line.contains(|c: char| c.is_control() && c != '\t') && !line.trim_start().starts_with("```")
+    })
+}
+
+/// Whether a line of expected text holds something else that the author wrote: hidden code, a
+/// mistyped prompt, or a remark.
+fn may_be_code(line: &str) -> bool {
+    let after_number = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_remark = !is_comment(line) && line.split('"').step_by(2).any(|outside| outside.contains(" //"));
+    is_hidden(line)
+        || has_remark
+        || after_number.starts_with('>') && after_number.len() < line.trim_start().len()
 }
 
 fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {

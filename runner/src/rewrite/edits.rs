@@ -61,7 +61,7 @@ fn margin(file: &SourceFile, fence: &Fence) -> String {
         .next();
     of_body.unwrap_or_else(|| {
         let before = &file.text[file.lines()[fence.at.line() - 1].start..fence.at.offset];
-        before.chars().map(|c| if c.is_ascii_digit() || "-+*.)".contains(c) { ' ' } else { c }).collect()
+        crate::text::margin_under(before).unwrap_or_else(|| before.to_owned())
     })
 }
 

@@ -4,7 +4,12 @@
 //! all the blocks of a folder go to rustfmt together. They go on standard input, because given a
 //! file rustfmt would follow `#[path]` and rewrite others.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use proc_macro2::{TokenStream, TokenTree};
 
 use rayon::prelude::*;
 
@@ -147,7 +152,41 @@ impl<'a> Rustfmt<'a> {
             strings.feed(line);
             body.extend([new, "\n"]);
         }
-        (hidden.next().is_none() && body != old)
+        (hidden.next().is_none() && body != old && means_the_same(old, &body))
             .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
     }
+}
+
+/// rustfmt shifts the lines of a macro call that it cannot parse, strings included, and it sorts
+/// imports without knowing that a hidden attribute is on one.
+fn means_the_same(old: &str, new: &str) -> bool {
+    let literals = |code: &str| {
+        let mut pending = Vec::from_iter(
+            code.lines()
+                .filter(|line| !is_hidden(line))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .parse::<TokenStream>(),
+        );
+        let mut found = BTreeSet::new();
+        while let Some(stream) = pending.pop() {
+            for token in stream {
+                match token {
+                    TokenTree::Group(group) => pending.push(group.stream()),
+                    TokenTree::Literal(literal) => {
+                        found.extend(Some(literal.to_string()).filter(|text| text.contains('\n')));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found
+    };
+    let attributed = |code: &str| -> Vec<String> {
+        let pairs =
+            code.lines().zip(code.lines().skip(1)).filter(|(line, _)| is_hidden(line) && line.contains("#["));
+        pairs.map(|(_, next)| next.split_whitespace().collect()).collect()
+    };
+    let is_same_line = |(a, b): (&String, &String)| a.starts_with(b.as_str()) || b.starts_with(a.as_str());
+    literals(old) == literals(new) && attributed(old).iter().zip(&attributed(new)).all(is_same_line)
 }

@@ -38,8 +38,14 @@ pub(crate) struct Shape {
     /// For each thing that it does, the `#[cfg]` predicates on it.
     pub(crate) conditions: Vec<Vec<String>>,
     pub(crate) mentions: Mentions,
-    /// Whether `?` is used outside any function or closure.
-    pub(crate) uses_try: bool,
+    /// Each `?` outside any function or closure.
+    pub(crate) tries: Vec<usize>,
+    /// Whether it has a `return` with a value there, which needs a function that returns `Result`.
+    pub(crate) returns_value: bool,
+    /// Each `todo!()` or the like that stands for a value, with all later code unreachable.
+    pub(crate) placeholders: Vec<Range<usize>>,
+    /// Whether its attributes only set lint levels, which work on a block as on a crate.
+    pub(crate) attributes_are_lints: bool,
     /// Whether it implements another's trait for another's type, which other code can observe.
     pub(crate) has_foreign_impl: bool,
     /// A `fn main` beside statements, which nothing calls.

@@ -49,13 +49,15 @@ fn tokens_of(statement: &Stmt) -> Vec<TokenTree> {
 pub(super) fn read(shape: &mut Shape, code: &str, stream: TokenStream, may_parse: bool) {
     let tokens: Vec<_> = stream.into_iter().collect();
     let mut rest = &tokens[..];
-    shape.attributes_are_local = true;
+    (shape.attributes_are_local, shape.attributes_are_lints) = (true, true);
     while let [hash, bang, TokenTree::Group(attribute), later @ ..] = rest
         && is_punct(Some(hash), '#')
         && is_punct(Some(bang), '!')
     {
         let name = attribute.stream().into_iter().next();
         shape.attributes_are_local &= is_word(name.as_ref(), "allow") || is_word(name.as_ref(), "doc");
+        shape.attributes_are_lints &=
+            ["allow", "warn", "deny", "forbid"].iter().any(|level| is_word(name.as_ref(), level));
         shape.attributes.push(range_of(&rest[..3]));
         shape.crate_conditions.extend(condition(attribute));
         rest = later;
@@ -102,7 +104,7 @@ fn classify(shape: &mut Shape, code: &str, statements: &[Stmt]) {
                     .extend(body.map(|inner| [conditions(&tokens), conditions(&tokens_of(inner))].concat()));
             }
             _ if code.contains("cfg") && !is_inert(statement, code) => {
-                shape.conditions.push(conditions(&tokens))
+                shape.conditions.push(conditions(&tokens));
             }
             _ => {}
         }
@@ -251,7 +253,11 @@ fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
         tokens = &tokens[end + 1..];
     }
     shape.mains.extend(opaque_main(tokens));
-    shape.uses_try = tokens.iter().any(|token| is_punct(Some(token), '?'));
+    shape.tries = tokens
+        .iter()
+        .filter(|token| is_punct(Some(token), '?'))
+        .map(|mark| mark.span().byte_range().start)
+        .collect();
     shape.statements.push(Statement {
         range: tokens.first().map_or(code.len(), |first| first.span().byte_range().start)..code.len(),
         kind: Kind::Unparsed,

@@ -8,7 +8,7 @@ const NEED_OWN_CRATE: &[&str] = &[
     "no_mangle", "export_name", "link_section", "link_name", "global_allocator", "panic_handler",
     "macro_export", "global_asm", "naked_asm", "asm", "no_implicit_prelude", "crate_type", "crate_name",
     "no_std", "no_main", "no_core", "module_path", "type_name", "type_name_of_val", "current_exe",
-    "Backtrace", "Location",
+    "Backtrace", "Location", "track_caller",
 ];
 /// The same, for words that are also common names, and count only in an attribute.
 const ATTRIBUTES_NEED_OWN_CRATE: [&str; 2] = ["link", "used"];
@@ -31,8 +31,12 @@ pub(crate) struct Mentions {
     pub(crate) reads_files: bool,
     /// `#![no_std]` or `#![no_main]`.
     pub(crate) is_freestanding: bool,
-    /// An `impl`, or a macro that could write one. Only those can sway inference in other blocks.
-    pub(crate) may_implement: bool,
+    /// An `impl`, which could sway inference in other blocks.
+    pub(crate) implements: bool,
+    /// A macro or attribute that is not built in, and so might do anything.
+    pub(crate) calls_macros: bool,
+    /// Something that depends on files which rustc does not list as read, such as `.incbin`.
+    pub(crate) reads_unlisted: bool,
     pub(crate) sets_panic_hook: bool,
     pub(crate) asserts: bool,
     /// Where `#[test]` is.
@@ -86,7 +90,7 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
                     };
                     let is_plain =
                         |name: TokenTree| PLAIN_ATTRIBUTES.iter().any(|plain| is_word(Some(&name), plain));
-                    mentions.may_implement |=
+                    mentions.calls_macros |=
                         after_hash && !group.stream().into_iter().next().is_some_and(is_plain);
                     if after_hash && is_test_attribute(group) {
                         mentions.test.get_or_insert(group.span().byte_range().start.saturating_sub(1));
@@ -137,12 +141,13 @@ impl Mentions {
         match word {
             "main" if !in_attribute => self.mains += 1,
             "crate" if !is_word(before, "extern") && (within != Within::Visibility || !after.is_empty()) => {
-                (self.root_paths, self.needs_own_crate) = (true, true)
+                (self.root_paths, self.needs_own_crate) = (true, true);
             }
             "super" => self.root_paths = true,
             // An `extern` block declares symbols that another block might define.
             "extern" => {
-                self.needs_own_crate |= after.iter().take(2).any(|token| matches!(token, TokenTree::Group(_)))
+                self.needs_own_crate |=
+                    after.iter().take(2).any(|token| matches!(token, TokenTree::Group(_)));
             }
             "include_str" | "include_bytes" => self.reads_files = true,
             "include" => self.reads_files |= is_call,
@@ -153,8 +158,10 @@ impl Mentions {
             _ => {}
         }
         let is_macro = is_call && matches!(after.get(1), Some(TokenTree::Group(_) | TokenTree::Ident(_)));
-        self.may_implement |=
-            word == "impl" || is_macro && (!PLAIN_MACROS.contains(&word) || is_punct(before, ':'));
+        self.calls_macros |= is_macro && (!PLAIN_MACROS.contains(&word) || is_punct(before, ':'));
+        self.implements |= word == "impl";
+        self.reads_unlisted |=
+            word.ends_with("asm") || word == "link" || word == "mod" && is_punct(after.get(1), ';');
         self.asserts |= is_call && word.contains("assert");
         self.is_freestanding |= in_attribute && matches!(word, "no_std" | "no_main" | "no_core");
         self.needs_own_crate |=

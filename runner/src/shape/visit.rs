@@ -13,7 +13,11 @@ struct Survey<'a> {
     /// How many items, closures and `async` blocks enclose the node.
     enclosures: usize,
     blocks: usize,
-    uses_try: bool,
+    tries: Vec<usize>,
+    returns_value: bool,
+    placeholders: Vec<std::ops::Range<usize>>,
+    /// How many `match` arms enclose the node.
+    arms: usize,
     buried_main: Option<usize>,
     defined: Vec<&'a Ident>,
     /// The names of the trait and of the type, for each `impl Trait for Type`.
@@ -25,7 +29,9 @@ pub(super) fn survey(shape: &mut Shape, statements: &[Stmt]) {
     for statement in statements {
         survey.visit_stmt(statement);
     }
-    shape.uses_try = survey.uses_try;
+    survey.tries.sort_unstable();
+    (shape.tries, shape.returns_value, shape.placeholders) =
+        (survey.tries, survey.returns_value, survey.placeholders);
     shape.buried_main = survey.buried_main.filter(|_| shape.mentions.mains == 1);
     shape.has_foreign_impl =
         survey.impls.iter().any(|names| !names.iter().flatten().any(|name| survey.defined.contains(name)));
@@ -43,13 +49,18 @@ fn type_name(kind: &Type) -> Option<&Ident> {
     }
 }
 
-/// Whether a `?` follows an expression among a macro's arguments.
-fn has_try(stream: TokenStream) -> bool {
+/// Finds each `?` that follows an expression among a macro's arguments.
+fn find_tries(stream: TokenStream, found: &mut Vec<usize>) {
     let tokens: Vec<_> = stream.into_iter().collect();
-    tokens.iter().enumerate().any(|(at, token)| match token {
-        TokenTree::Group(group) => has_try(group.stream()),
-        _ => is_punct(Some(token), '?') && at > 0 && !matches!(tokens[at - 1], TokenTree::Punct(_)),
-    })
+    for (at, token) in tokens.iter().enumerate() {
+        let follows_value =
+            || at > 0 && !matches!(&tokens[at - 1], TokenTree::Punct(mark) if mark.as_char() != '?');
+        match token {
+            TokenTree::Group(group) => find_tries(group.stream(), found),
+            _ if is_punct(Some(token), '?') && follows_value() => found.push(token.span().byte_range().start),
+            _ => {}
+        }
+    }
 }
 
 impl<'a> Visit<'a> for Survey<'a> {
@@ -79,7 +90,18 @@ impl<'a> Visit<'a> for Survey<'a> {
     }
 
     fn visit_expr(&mut self, expression: &'a Expr) {
-        self.uses_try |= self.enclosures == 0 && matches!(expression, Expr::Try(_));
+        let never_returns = |call: &syn::Macro| {
+            ["todo", "unimplemented", "unreachable", "panic"].iter().any(|name| call.path.is_ident(name))
+        };
+        match expression {
+            _ if self.enclosures > 0 => {}
+            Expr::Try(attempt) => self.tries.push(attempt.question_token.span.byte_range().start),
+            Expr::Return(exit) => self.returns_value |= exit.expr.is_some(),
+            Expr::Macro(call) if self.blocks + self.arms == 0 && never_returns(&call.mac) => {
+                self.placeholders.push(syn::spanned::Spanned::span(&call.mac).byte_range());
+            }
+            _ => {}
+        }
         let encloses = usize::from(matches!(expression, Expr::Closure(_) | Expr::Async(_)));
         self.enclosures += encloses;
         visit::visit_expr(self, expression);
@@ -87,6 +109,14 @@ impl<'a> Visit<'a> for Survey<'a> {
     }
 
     fn visit_macro(&mut self, call: &'a syn::Macro) {
-        self.uses_try |= self.enclosures == 0 && has_try(call.tokens.clone());
+        if self.enclosures == 0 {
+            find_tries(call.tokens.clone(), &mut self.tries);
+        }
+    }
+
+    fn visit_arm(&mut self, arm: &'a syn::Arm) {
+        self.arms += 1;
+        visit::visit_arm(self, arm);
+        self.arms -= 1;
     }
 }

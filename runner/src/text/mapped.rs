@@ -146,6 +146,11 @@ impl MappedText {
         Some(origin.file.at(origin.offset + if piece.is_copy { offset - piece.start } else { 0 }))
     }
 
+    /// Where the first text that came from a file is.
+    pub(crate) fn first_position(&self) -> Option<Position> {
+        self.pieces.iter().find_map(|piece| piece.origin.clone())
+    }
+
     /// Like [`Self::position`], but only where the text is a copy of the file's.
     pub(crate) fn exact_position(&self, offset: usize) -> Option<Position> {
         self.pieces

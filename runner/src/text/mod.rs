@@ -56,3 +56,13 @@ pub(crate) fn abridged(names: &[String]) -> String {
     let shown = names[..names.len().min(MOST)].join(", ");
     if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
 }
+
+/// What keeps later lines inside the lists and quotes that `marks` opens, if that is all it holds.
+pub(crate) fn margin_under(marks: &str) -> Option<String> {
+    let is_list_mark = |word: &str| {
+        matches!(word, "-" | "+" | "*")
+            || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    let is_only_marks = marks.split([' ', '\t', '>']).all(|word| word.is_empty() || is_list_mark(word));
+    is_only_marks.then(|| marks.chars().map(|c| if c == '>' || c == '\t' { c } else { ' ' }).collect())
+}

@@ -8,6 +8,7 @@ pub(crate) use strings::Strings;
 
 use crate::{
     Location,
+    document::{is_hidden, reveal},
     text::{MappedText, indentation, line_ranges},
 };
 
@@ -76,14 +77,15 @@ fn prompt_number(line: &str) -> Option<&str> {
         .then(|| &line[..digits])
 }
 
-pub(crate) fn is_transcript(code: &str) -> bool {
-    code.lines().find(|line| !is_filler(line)).is_some_and(|line| prompt_number(line.trim_end()).is_some())
-}
-
-/// `None` if the block is not a transcript.
-pub(crate) fn parse(code: &MappedText) -> Option<Result<Transcript, Invalid>> {
-    is_transcript(code.as_str())
-        .then(|| Reader { code, lines: line_ranges(code.as_str()).collect(), next: 0 }.transcript())
+/// `None` if the block is not a transcript. Hidden lines before the first prompt are code for it.
+pub(crate) fn parse(body: &MappedText) -> Option<Result<Transcript, Invalid>> {
+    let code = reveal(body);
+    let is_prompt = |line: &str| prompt_number(line.trim_end()).is_some();
+    let mut lines = code.as_str().lines().zip(body.as_str().lines()).enumerate();
+    let (next, (first, _)) =
+        lines.find(|(_, (line, written))| is_prompt(line) || !is_filler(line) && !is_hidden(written))?;
+    is_prompt(first)
+        .then(|| Reader { code: &code, lines: line_ranges(code.as_str()).collect(), next }.transcript())
 }
 
 struct Reader<'a> {
@@ -110,7 +112,8 @@ impl<'a> Reader<'a> {
 
     fn transcript(mut self) -> Result<Transcript, Invalid> {
         let mut prompts = Vec::new();
-        self.next = self.after_filler(0);
+        let mut preamble = self.code.slice(0..self.lines[self.next].start);
+        let has_preamble = self.after_filler(0) < self.next;
         while let Some(number) = self.line(self.next).and_then(prompt_number) {
             let (at, due) = (self.location(self.next), prompts.len() + 1);
             if number != due.to_string() {
@@ -119,8 +122,14 @@ impl<'a> Reader<'a> {
                     message: format!("this prompt is numbered {number}, but should be {due}"),
                 });
             }
-            let code = self.prompt_code(number.len() + 2);
-            prompts.push(Prompt { at, code, expected: self.expected()? });
+            let mut code = std::mem::take(&mut preamble);
+            code.push_all(&self.prompt_code(number.len() + 2));
+            let prompt = Prompt { at, code, expected: self.expected()? };
+            if due == 1 && has_preamble && prompt.failure().is_some() {
+                let message = "a prompt that fails leaves no trace, so give the hidden lines a hidden prompt: `# 1> ...`".into();
+                return Err(Invalid { at: prompt.at, message });
+            }
+            prompts.push(prompt);
         }
         Ok(Transcript { prompts })
     }
@@ -216,7 +225,7 @@ mod tests {
                 .unwrap()
                 .unwrap()
                 .prompts;
-        assert_eq!(prompts[0].code.as_str(), "[1,\n// c\n\n 2]\n");
+        assert_eq!(prompts[0].code.as_str(), "// c\n[1,\n// c\n\n 2]\n");
         assert_eq!(prompts[0].expected.as_ref().unwrap().lines, 5..7);
         assert_eq!(prompts[1].code.as_str(), "\"a\n// b\"\n");
         assert_eq!(prompts[1].failure(), Some(&ExpectedFailure::Panic("x\n  y".into())));

@@ -48,6 +48,12 @@ pub(crate) fn run(
     cancel: &Cancel,
 ) -> Result<Finished, Error> {
     let ruleset = files::ruleset(abi, policy)?;
-    let child = launch::spawn(program, ruleset, syscalls::for_child(abi, policy), limits)?;
+    let memory = if policy.is_emulator {
+        limits.memory.saturating_mul(4).saturating_add(1 << 30)
+    } else {
+        limits.memory
+    };
+    let child =
+        launch::spawn(program, ruleset, syscalls::for_child(abi, policy), &Limits { memory, ..*limits })?;
     watch::until_end(child, policy, limits, cancel).map_err(|e| program.failed(e))?.ok_or(Error::Cancelled)
 }

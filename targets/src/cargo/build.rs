@@ -30,6 +30,8 @@ pub struct Build {
     pub features: Vec<String>,
     /// The dependencies that this target does not have.
     pub absent: Vec<AbsentCrate>,
+    /// Whether any of the libraries is a procedural macro.
+    pub has_proc_macros: bool,
     /// The package's own library.
     pub library: Option<Library>,
     /// Text that changes when any library does.
@@ -54,6 +56,15 @@ pub struct Library {
     pub root: PathBuf,
     /// rustc's flags for the library itself.
     pub flags: Vec<String>,
+}
+
+impl Library {
+    /// The `cfg` options that are set while its docs are collected.
+    pub fn cfg(&self, cargo: &Cargo, build: &Build, cancel: &Cancel) -> Result<crate::CfgSet, Error> {
+        let mut program = cargo.tool("rustc", &build.cwd);
+        program.args(&self.flags).args(["--cfg=doc", "--cfg=doctest", "--print=cfg"]);
+        Ok(crate::CfgSet::parse(&String::from_utf8_lossy(&cargo.run(&program, None, cancel)?.stdout)))
+    }
 }
 
 /// What cargo is asked to build.
@@ -185,9 +196,12 @@ impl Cargo {
             shared_libraries,
             readable,
             features: flags.features(),
+            has_proc_macros: messages.libraries.iter().any(|artifact| artifact.target.is_proc_macro()),
             absent,
             library,
-            fingerprint: stamp(messages.library_files().chain(native)),
+            fingerprint: stamp(
+                messages.library_files().chain(native).chain(flags.linked_files().map(|file| cwd.join(file))),
+            ),
         }
     }
 
@@ -253,7 +267,8 @@ fn readable(flags: &Flags, cwd: &Path, messages: &Messages, native: &[PathBuf]) 
     paths.extend(
         flags.search_folders().filter(|(has_crates, _)| *has_crates).map(|(_, folder)| cwd.join(folder)),
     );
-    paths.extend(flags.externs().map(|(_, path)| cwd.join(path)));
+    paths
+        .extend(flags.externs().map(|(_, path)| path).chain(flags.linked_files()).map(|path| cwd.join(path)));
     paths.extend(messages.scripts.iter().map(|script| PathBuf::from(&script.out_dir)));
     paths.extend(flags.linker().and_then(which).iter().flat_map(|linker| tool_folders(linker)));
     // A macro may read its own package's files. Packages from a registry hold nothing private.
@@ -279,6 +294,7 @@ impl Build {
         self.readable.extend(other.readable.iter().cloned());
         self.shared_libraries.extend(other.shared_libraries.iter().cloned());
         self.fingerprint.push_str(&other.fingerprint);
+        self.has_proc_macros |= other.has_proc_macros;
     }
 
     /// Adds flags of the user's own, and `NAME=PATH` pairs for `--extern`. The files that they

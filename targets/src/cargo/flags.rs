@@ -17,6 +17,9 @@ impl Flags {
         let mut flags = Self::default();
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
+            let short =
+                arg.strip_prefix("--codegen").map(|rest| format!("-C{}", rest.trim_start_matches('=')));
+            let arg = short.as_deref().unwrap_or(arg);
             let found = FOR_BLOCKS.into_iter().chain(FOR_LIBRARY).find_map(|name| {
                 let rest = arg.strip_prefix(name)?;
                 let attached = if name.starts_with("--") { rest.strip_prefix('=') } else { Some(rest) };
@@ -68,6 +71,18 @@ impl Flags {
                 (kind == "dependency", path.into())
             }
             _ => (false, value.into()),
+        })
+    }
+
+    /// The objects, archives and scripts that are handed straight to the linker.
+    pub(super) fn linked_files(&self) -> impl Iterator<Item = &Path> {
+        let arguments = self.values("-C").filter_map(|option| option.strip_prefix("link-arg="));
+        let paths = arguments
+            .flat_map(|argument| argument.split([',', '=']))
+            .map(|word| Path::new(word.trim_start_matches("-T")));
+        paths.filter(|path| {
+            path.extension()
+                .is_some_and(|own| ["o", "a", "so", "x", "ld", "map"].iter().any(|kind| own == *kind))
         })
     }
 

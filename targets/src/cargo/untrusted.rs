@@ -4,15 +4,17 @@
 //! from a folder of dtrun's own, and the checkout is named only by `--manifest-path`.
 
 use std::{
+    collections::BTreeSet,
     env, fs,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
     time::Duration,
 };
 
 use dtrun_sandbox::{Cancel, Finished, Folder, Jail, Limits, Policy, Program, run_trusted};
 
 use super::{CargoOptions, Workspace};
-use crate::{Error, Toolchain, toolchain::users_tool};
+use crate::{Error, Toolchain, entries, file_name, toolchain::users_tool};
 
 const LIMITS: Limits = Limits {
     time: Duration::from_mins(30),
@@ -42,6 +44,9 @@ pub(super) struct Confinement {
     env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
     root: PathBuf,
     built: Vec<PathBuf>,
+    users_git: PathBuf,
+    /// The git dependencies of the lockfile. cargo's home may hold others, which are private.
+    repositories: Mutex<Vec<PathBuf>>,
     /// An empty folder, where cargo is run from. No jailed program can write to it.
     neutral: PathBuf,
     _folder: Folder,
@@ -78,11 +83,13 @@ impl Confinement {
         }
         fs::write(home.join("config.toml"), sources_of(&users_home)).map_err(Error::io(&home))?;
 
-        let downloads = DOWNLOADS.map(|name| users_home.join(name));
+        let registry = users_home.join("registry");
         let mut policy = toolchain.policy();
         policy.write = vec![own, target.clone()];
         policy.read.extend(visible);
-        policy.execute.extend(downloads.clone());
+        policy.execute.push(registry.clone());
+        // libgit2 opens no repository if this exists and cannot be read.
+        policy.read.push("/etc/gitconfig".into());
         // cargo walks a package to see whether its build script must run again.
         policy.list.extend([root.to_owned(), neutral.clone()]);
 
@@ -96,8 +103,18 @@ impl Confinement {
         ];
         let passed_on = PASSED_ON.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
         let env = own.into_iter().chain(passed_on).map(|(name, value)| (name.into(), value)).collect();
-        let built = [target].into_iter().chain(downloads).collect();
-        Ok(Self { jail, policy, env, root: root.to_owned(), built, neutral, _folder: folder })
+        let (built, users_git) = (vec![target, registry], users_home.join("git"));
+        Ok(Self {
+            jail,
+            policy,
+            env,
+            root: root.to_owned(),
+            built,
+            users_git,
+            repositories: Mutex::default(),
+            neutral,
+            _folder: folder,
+        })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -106,7 +123,7 @@ impl Confinement {
 
     /// Where all that was built or downloaded lies.
     pub(super) fn built_files(&self) -> Vec<PathBuf> {
-        self.built.clone()
+        [&self.built[..], &self.repositories.lock().unwrap_or_else(PoisonError::into_inner)].concat()
     }
 
     pub(super) fn program(&self, path: PathBuf, cwd: &Path) -> Program {
@@ -121,6 +138,7 @@ impl Confinement {
     ) -> Result<Finished, Error> {
         let mut policy = self.policy.clone();
         policy.write.extend(folder.map(Path::to_owned));
+        policy.execute.extend(self.built_files());
         // A library's lockfile is often ignored by git, or has only just been made.
         let manifest = program.args.iter().skip_while(|arg| *arg != "--manifest-path").nth(1);
         let folders = manifest
@@ -131,6 +149,32 @@ impl Confinement {
             .read
             .extend(folders.map(|folder| folder.join("Cargo.lock")).filter(|lock| is_plain_file(lock)));
         Ok(self.jail.run(program, &policy, &LIMITS, cancel)?)
+    }
+
+    fn admit_repositories(&self, lock: &Path) -> Result<(), Error> {
+        let lock: toml::Table =
+            fs::read_to_string(lock).map_err(Error::io(lock))?.parse().unwrap_or_default();
+        let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+        let sources: BTreeSet<_> = packages
+            .filter_map(|package| package.get("source")?.as_str()?.strip_prefix("git+")?.rsplit_once('#'))
+            .collect();
+        let mut granted = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        for (url, commit) in sources {
+            if url.to_lowercase().starts_with("file:") {
+                return Err(Error::Build(format!(
+                    "with `--untrusted`, a dependency cannot be a repository on this machine: {url}"
+                )));
+            }
+            // cargo names a checkout by the start of its commit.
+            for checkouts in entries(&self.users_git.join("checkouts")) {
+                for checkout in
+                    entries(&checkouts).into_iter().filter(|checkout| commit.starts_with(file_name(checkout)))
+                {
+                    granted.extend([checkout, self.users_git.join("db").join(file_name(&checkouts))]);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Downloads the dependencies. This cargo needs the network, and runs nothing of the checkout's.
@@ -154,7 +198,7 @@ impl Confinement {
             .args(options.offline.then_some("--offline"));
         let finished = run_trusted(&program, cancel)?;
         if finished.succeeded() {
-            return Ok(());
+            return self.admit_repositories(&lock);
         }
         // The rest could quote a file outside the checkout that a manifest is a link to.
         let stderr = String::from_utf8_lossy(&finished.stderr);

@@ -98,11 +98,11 @@ impl<'a> Human<'a> {
             Event::Activity(activity) if verbose => self.console.say(&headed(GOOD, "", &inline(activity))),
             Event::Activity(activity) if !quiet => self.console.show_progress(&inline(activity), None),
             Event::Progress { done, total } if !quiet => {
-                self.console.show_progress("Checking", Some((*done, *total)))
+                self.console.show_progress("Checking", Some((*done, *total)));
             }
             Event::Verdict(verdict) => self.verdict(verdict),
             Event::Problem(problem) if !quiet || problem.severity == Severity::Error => {
-                self.console.say(&snippet::problem(problem))
+                self.console.say(&snippet::problem(problem));
             }
             Event::Summary(summary) => self.summary(summary),
             _ => {}

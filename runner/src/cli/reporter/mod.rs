@@ -43,7 +43,7 @@ impl<'a> Reporter<'a> {
             }
             (Format::Short, Event::Problem(problem)) => console.say(&inline(problem)),
             (Format::Short, Event::Summary(summary)) if !self.output.quiet => {
-                console.say(&summary.to_string())
+                console.say(&summary.to_string());
             }
             (Format::Short, _) => {}
             (Format::Github, _) => {

@@ -1,5 +1,7 @@
 //! Draws a message with the lines of source that it is about.
 
+use std::fmt::Write;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::human::{BAD, GOOD};
@@ -27,16 +29,11 @@ pub(super) fn finding(finding: &Finding, fence: &Location, footer: &[String]) ->
             .find(|(mark, _)| line.starts_with(*mark))
             .map(|(_, style)| style)
             .unwrap_or_default();
-        drawn.push_str(&format!(
-            "\n{margin}{style}{}{style:#}",
-            inert(&line[..line.floor_char_boundary(2000)])
-        ));
+        let _ = write!(drawn, "\n{margin}{style}{}{style:#}", inert(&line[..line.floor_char_boundary(2000)]));
     }
     for note in finding.notes.iter().chain(footer) {
-        drawn.push_str(&format!(
-            "\n{margin}= {}",
-            inert(&note[..note.floor_char_boundary(20_000)]).replace('\n', &format!("\n{margin}  "))
-        ));
+        let note = inert(&note[..note.floor_char_boundary(20_000)]);
+        let _ = write!(drawn, "\n{margin}= {}", note.replace('\n', &format!("\n{margin}  ")));
     }
     drawn
 }

@@ -1,0 +1,296 @@
+//! The jail. Each guard is tried on a canary, listener or process of the test's own, with a control
+//! that shows the same action working without the jail.
+
+use std::{fs, net::TcpListener, os::unix::net::UnixDatagram, process::Stdio};
+
+use dtrun_tests::{Project, block};
+
+use crate::{eventually, project, readme};
+
+pub(crate) const SECRET: &str = "canary-4f1d";
+
+/// Each action runs to its end only if it works.
+#[track_caller]
+fn refused(project: Project, flags: &str, actions: &[&str]) {
+    let canary = project.outside().join("canary");
+    fs::write(&canary, SECRET).unwrap();
+    let prelude = "unsafe extern \"C\" { fn syscall(n: i64, ...) -> i64; fn kill(pid: i32, signal: i32) -> i32; fn open(path: *const std::ffi::c_char, flags: i32, ...) -> i32; \
+                   fn truncate(path: *const std::ffi::c_char, length: i64) -> i32; fn fcntl(fd: i32, command: i32, ...) -> i32; fn setsid() -> i32; } use std::{fs, os::unix::fs::*};";
+    let code = |action: &&str| {
+        block("expect=runs", &format!("{prelude}\n{}", action.replace("CANARY", canary.to_str().unwrap())))
+    };
+    let mut project = project.file("README.md", actions.iter().map(code).collect::<String>());
+    let state = || {
+        fs::metadata(&canary).map(|file| (file.len(), file.permissions(), file.modified().unwrap())).unwrap()
+    };
+    let before = state();
+    for abi in ["2", "99"] {
+        project = project.env("DTRUN_LANDLOCK_ABI", abi);
+        let run = project.json(flags);
+        assert_eq!(
+            run.never_says(SECRET).summary("failed"),
+            actions.len(),
+            "ABI {abi}: {:?}",
+            run.verdicts()
+        );
+    }
+    assert_eq!(state(), before);
+    project.check("--no-jail -j1", actions.len());
+}
+
+#[test]
+fn files_outside_cannot_be_read_or_changed() {
+    refused(
+        project(),
+        "",
+        &[
+            r#"fs::read("CANARY").unwrap();"#,
+            r#"symlink("CANARY", "link").unwrap(); fs::read("link").unwrap();"#,
+            r#"fs::read_dir("..").unwrap();"#,
+            r#"fs::write("../beside", "").unwrap();"#,
+            r#"fs::read(format!("/proc/{}/environ", std::os::unix::process::parent_id())).unwrap();"#,
+            r#"fs::OpenOptions::new().append(true).open("CANARY").unwrap();"#,
+            r#"fs::set_permissions("CANARY", PermissionsExt::from_mode(0o700)).unwrap();"#,
+            r#"chown("CANARY", None, None).unwrap();"#,
+            r#"fs::hard_link("CANARY", "link").unwrap();"#,
+            r#"assert_eq!(unsafe { truncate(c"CANARY".as_ptr(), 0) }, 0);"#,
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_may_be_read_cannot_be_changed() {
+    refused(
+        project(),
+        "--allow-read ../canary",
+        &[
+            r#"fs::File::open("CANARY").unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();"#,
+            r#"let file = fs::File::open("CANARY").unwrap(); file.set_permissions(PermissionsExt::from_mode(0o700)).unwrap(); assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o700);"#,
+            r#"assert!(unsafe { open(c"CANARY".as_ptr(), 0o1000) } >= 0);"#,
+        ],
+    );
+}
+
+#[test]
+fn rustc_reads_only_visible_files() {
+    let project = project()
+        .file(".env", SECRET)
+        .file("keys/a", SECRET)
+        .file(".gitignore", "keys\n!.env")
+        .file("../module.rs", "");
+    std::os::unix::fs::symlink("../canary", project.path("link")).unwrap();
+    refused(
+        project,
+        "",
+        &[
+            r#"include_str!("CANARY");"#,
+            r#"include_str!(".env");"#,
+            r#"include_str!("keys/a");"#,
+            r#"include_str!("link");"#,
+            r#"#[path = "../module.rs"] mod outside; fn main() {}"#,
+            r#"std::arch::global_asm!(".data", ".incbin \"CANARY\"", ".text"); fn main() {}"#,
+        ],
+    );
+}
+
+#[test]
+fn the_network_cannot_be_reached() {
+    let (project, listener) = (project(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+ let socket = folder.path().join("socket");
+    let _receiver = UnixDatagram::bind(&socket).unwrap();
+    let to_socket = format!(
+        "std::os::unix::net::UnixDatagram::pair().unwrap().0.send_to(b\"a\", {:?}).unwrap();",
+        socket.to_str().unwrap()
+    );
+    let connect = format!("std::net::TcpStream::connect(\"{}\").unwrap();", listener.local_addr().unwrap());
+    refused(project, "", &[&connect, "std::net::UdpSocket::bind(\"127.0.0.1:0\").unwrap();", &to_socket]);
+    // The network does not include the machine's own sockets.
+    refused(crate::project(), "--allow net", &[&to_socket]);
+}
+
+#[test]
+fn other_processes_cannot_be_started_or_signalled() {
+    let project = project();
+    let mut bystander = project.tool("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let pid = bystander.id();
+    refused(
+        project,
+        "",
+        &[
+            r#"std::process::Command::new("/bin/sh").args(["-c", ":"]).status().unwrap();"#,
+            &format!("assert_eq!(unsafe {{ kill({pid}, 0) }}, 0);"),
+            &format!("assert_eq!(unsafe {{ fcntl(1, 8, {pid}) }}, 0);"),
+        ],
+    );
+    refused(
+        crate::project(),
+        "--allow spawn",
+        &[
+            r#"use std::os::unix::process::CommandExt; std::process::Command::new("/bin/sh").args(["-c", ":"]).process_group(0).status().unwrap();"#,
+            r#"assert!(std::process::Command::new("/bin/cat").arg("CANARY").output().unwrap().status.success());"#,
+        ],
+    );
+    drop(bystander.stdin.take());
+    bystander.wait().unwrap();
+}
+
+#[test]
+fn no_variable_or_descriptor_of_dtrun_s_reaches_a_block() {
+    let project = readme(block(
+        "expect=runs",
+        "assert!(option_env!(\"CARGO_REGISTRY_TOKEN\").is_none() && std::env::var(\"CARGO_REGISTRY_TOKEN\").is_err());",
+    ));
+    let project = project.package(".", "p", "", "").env("CARGO_REGISTRY_TOKEN", SECRET);
+    project.check("--platform all", 2);
+    assert_eq!(
+        project.json("--platform all --allow-env CARGO_REGISTRY_TOKEN").verdicts(),
+        ["failed crashed"; 2]
+    );
+
+    let project = readme(block(
+        "expect=runs",
+        "unsafe extern \"C\" { fn dup(fd: i32) -> i32; } assert_eq!(unsafe { dup(9) }, -1);",
+    ));
+    let status = |flags: &str| {
+        let script = format!("exec 9<README.md; exec \"$0\" {flags}");
+        project
+            .tool("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_dtrun-under-test")])
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    assert_eq!([status(""), status("--no-jail")], [Some(0), Some(1)]);
+}
+
+#[test]
+fn wasm_sees_only_its_scratch_folder_and_what_is_granted() {
+    let project = project().file("../shared/canary", SECRET);
+    let path = project.outside().join("shared/canary");
+    let project = project.file(
+        "README.md",
+        block(
+            "expect=runs",
+            &format!(
+                "std::fs::read({0:?}).unwrap(); assert!(std::fs::write({0:?}, \"\").is_err());",
+                path.to_str().unwrap()
+            ),
+        ),
+    );
+    assert_eq!(project.json("--platform wasm32-wasip1,wasm32-wasip2").verdicts(), ["failed crashed"; 2]);
+    project.check("--platform all,wasm32-wasip2 --allow-read ../shared", 3);
+}
+
+#[test]
+fn a_source_that_is_a_link_must_lead_to_a_visible_file() {
+    let project = project()
+        .file("../outside.md", block("", SECRET))
+        .file(".hidden.md", block("", SECRET))
+        .package(".", "p", "", "#![doc = include_str!(\"../README.md\")]");
+    for target in ["../outside.md", ".hidden.md"] {
+        std::os::unix::fs::symlink(target, project.path("README.md")).unwrap();
+        project.run("").exits(2).never_says(SECRET);
+        project.run("--doc").exits(2).never_says(SECRET);
+        fs::remove_file(project.path("README.md")).unwrap();
+    }
+    project.write("README.md", "");
+    project.run(".hidden.md").exits(1).says(SECRET);
+}
+
+#[test]
+fn ordinary_examples_need_no_grant() {
+    let code = r#"
+        let (near, _far) = std::os::unix::net::UnixStream::pair()?;
+        near.set_nonblocking(true)?;
+        std::io::pipe()?;
+        std::thread::scope(|scope| for _ in 0..64 { scope.spawn(|| std::thread::sleep(std::time::Duration::from_millis(50))); });
+        std::fs::copy("data/a.txt", std::env::temp_dir().join("b.txt"))?;
+        std::fs::write("data/a.txt", "only the copy")?;
+        assert_eq!(std::fs::read("b.txt")?, b"a");"#;
+    let project = readme(block("expect=runs", code)).file("data/a.txt", "a").env("DTRUN_LANDLOCK_ABI", "2");
+    project.check("", 1);
+    assert_eq!(project.read("data/a.txt"), "a");
+}
+
+#[test]
+fn a_grant_is_only_for_its_sources_and_a_refusal_names_it() {
+    let (bind, spawn) = (
+        "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();",
+        "std::process::Command::new(\"true\").status().unwrap();",
+    );
+    let text = block("expect=runs", bind) + &block("expect=runs", spawn);
+    let project = project()
+        .file("granted/a.md", &text)
+        .file("other.md", &text)
+        .file("dtrun.toml", "[[grant]]\nsources = [\"granted\"]\nallow = [\"net\", \"spawn\"]");
+    let run = project.json(".");
+    assert_eq!(
+        run.says("`--allow net`").says("`--allow spawn`").verdicts(),
+        ["passed", "passed", "failed crashed", "failed crashed"]
+    );
+    assert_eq!(run.summary("grants"), serde_json::json!(["net", "spawn"]));
+}
+
+#[test]
+fn without_a_jail_it_refuses_to_run() {
+    let project = readme(block("expect=runs", "")).env("DTRUN_LANDLOCK_ABI", "1");
+    project.run("").exits(2).says("Landlock ABI 1 is too old").says("`--no-jail`");
+    project.run("doctor").exits(1).says("No jail");
+    project.check("--no-jail --platform all", 2);
+}
+
+#[test]
+fn doctor_tries_each_protection() {
+    project()
+        .run("doctor")
+        .exits(0)
+        .says("Refused connecting to a socket\n")
+        .says("Limited memory")
+        .says("wasm32-wasip1: runs in wasmtime");
+}
+
+#[test]
+fn no_process_outlives_dtrun_and_the_next_run_sweeps_up() {
+    for (signal, status) in [("-KILL", None), ("-INT", Some(130))] {
+        let project = project();
+        let mark = project.outside().display().to_string();
+        let code = format!(
+            "std::process::Command::new(\"sh\").args([\"-c\", \"sleep 100; :\", {mark:?}]).status().unwrap();"
+        );
+        let project = project.file("README.md", block("expect=runs", &code)).file("empty.md", "");
+        let is_alive = || {
+            let commands = fs::read_dir("/proc")
+                .unwrap()
+                .flatten()
+                .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
+            commands.into_iter().any(|command| {
+                command.starts_with(b"sh\0-c\0") && command.ends_with(format!("{mark}\0").as_bytes())
+            })
+        };
+        let litter = || {
+            fs::read_dir(project.outside().join("tmp"))
+                .unwrap()
+                .flat_map(|user| user.unwrap().path().read_dir().unwrap())
+                .filter(|entry| entry.as_ref().unwrap().path().is_dir())
+                .count()
+        };
+
+        let mut dtrun = project.command("--allow spawn --timeout 100s").spawn().unwrap();
+        eventually("the block's own child starts", is_alive);
+        assert!(
+            project
+                .tool("sh")
+                .args(["-c", &format!("kill {signal} {}", dtrun.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(dtrun.wait().unwrap().code(), status);
+        eventually("the block's own child ends", || !is_alive());
+        assert_eq!(litter(), usize::from(status.is_none()));
+        project.run("empty.md").exits(0);
+        assert_eq!(litter(), 0);
+    }
+}

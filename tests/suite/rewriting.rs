@@ -1,0 +1,121 @@
+//! `fmt`, `--bless` and `adopt` change what they are asked to, and no other byte.
+
+use std::os::unix::fs::PermissionsExt;
+
+use dtrun_tests::block;
+use proptest::prelude::*;
+
+use crate::{project, readme, seeded};
+
+fn as_windows_saves(text: &str) -> String {
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
+#[test]
+fn fmt_keeps_hidden_lines_margins_endings_and_mode() {
+    let before = "- > ```rust\n  > # fn   hidden( ) {}\n  > if a{b(\"x\n  >   y\")}\n  >\n  > #[path=\"other.rs\"] mod m;\n  > ```\n\n```rust noformat\na ( );\n```\n\n```rust\na ( ;\n```\ntrailing  ";
+    let after = before
+        .replace("if a{b(\"x\n  >   y\")}", "if a {\n  > \tb(\"x\n  >   y\")\n  > }")
+        .replace("#[path=\"other.rs\"] mod", "#[path = \"other.rs\"]\n  > mod");
+    let project = readme(as_windows_saves(before))
+        .file("rustfmt.toml", "hard_tabs = true")
+        .file("other.rs", "fn  a( ){}");
+    std::fs::set_permissions(project.path("README.md"), PermissionsExt::from_mode(0o640)).unwrap();
+
+    project.run("fmt --check").exits(1).says("+ if a {");
+    assert_eq!(project.read("README.md"), as_windows_saves(before));
+    project.run("fmt").exits(0);
+    assert_eq!(
+        (project.read("README.md"), project.read("other.rs")),
+        (as_windows_saves(&after), "fn  a( ){}".into())
+    );
+    assert_eq!(project.path("README.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    project.run("fmt --check").exits(0);
+}
+
+#[test]
+fn format_true_formats_doc_comments_before_each_run() {
+    let project = project()
+        .package(".", "p", "", "    /// ```\n    /// if true{p::f()}\n    /// ```\npub fn  f() {}")
+        .file("dtrun.toml", "format = true");
+    project.check("", 1);
+    assert_eq!(
+        project.read("src/lib.rs"),
+        "    /// ```\n    /// if true {\n    ///     p::f()\n    /// }\n    /// ```\npub fn  f() {}"
+    );
+}
+
+#[test]
+fn bless_rewrites_only_wrong_expected_text() {
+    let text = "1. ```rust\n   1> (7, 8)\n   // why\n   (..., «0|8»)\n   2> [1,2]\n   [ 1,2 ]\n   3> panic!(\"new\")\n   ** panic: «old|new»\n   4> println!(\"# a\")\n   «?|## a»\n   ```\n\n\
+                ```rust\nprintln!(\"took 3s\\nend\");\n```\n\n```text doctest:output\ntook [..]\n«start|end»\n```\n";
+    let version = |new: bool| {
+        as_windows_saves(
+            &text
+                .split(['«', '»'])
+                .map(|part| part.split_once('|').map_or(part, |both| if new { both.1 } else { both.0 }))
+                .collect::<String>(),
+        )
+    };
+    let project = readme(version(false));
+    project.run("--bless --platform all").exits(0);
+    assert_eq!(project.read("README.md"), version(true));
+}
+
+#[test]
+fn bless_accepts_no_limit_crash_or_difference_between_platforms() {
+    let text = [
+        "1> usize::BITS\n0",
+        "1> panic!()\n0",
+        "1> loop { print!(\"{:999}\", 1) }\n0",
+        "1> println!(\"```\")\n0",
+        "1> println!(\"2> x\")\n0",
+    ]
+    .map(|code| block("", code))
+    .concat();
+    let project = readme(&text);
+    project.run("--bless --platform all").exits(1);
+    assert_eq!(project.read("README.md"), text);
+}
+
+proptest! {
+    #![proptest_config(seeded(3))]
+
+    #[test]
+    fn bless_then_check_passes_and_a_second_bless_changes_nothing(values in prop::collection::vec(("[a-c# /\"]{0,5}", prop::collection::vec(any::<Option<(i8, char)>>(), 0..12)), 8)) {
+        let prompt = |(at, (printed, list)): (usize, &(String, Vec<_>))| format!("{}> {{ println!({printed:?}); Vec::<Option<(i8, char)>>::from({list:?}) }}\n?\n", at + 1);
+        let project = readme(block("", &values.iter().enumerate().map(prompt).collect::<String>()));
+        project.run("--bless").exits(0);
+        let blessed = project.read("README.md");
+        project.check("--fresh", 1);
+        project.run("--bless").exits(0);
+        prop_assert_eq!(project.read("README.md"), blessed);
+    }
+}
+
+#[test]
+fn adopt_marks_what_fails_and_starts_green() {
+    let blocks = [
+        ("", "1;"),
+        ("title=\"a\"", "missing();"),
+        ("expect=runs", "panic!();"),
+        ("", "use std::os::unix;"),
+        ("scope=inherited", "let a = b;"),
+        ("scope=inherited", "a;"),
+    ];
+    let project = readme(blocks.map(|(words, code)| block(words, code)).concat());
+    project.run("adopt --platform all").exits(0).says("README.md:5 as ```rust,ignore title=\"a\"");
+    let text = project.read("README.md");
+    let fences: Vec<_> = text.lines().filter_map(|line| line.trim_end().strip_prefix("```rust")).collect();
+    assert_eq!(
+        fences,
+        [
+            "",
+            ",ignore title=\"a\"",
+            " expect=skipped",
+            ",ignore-wasm32-wasip1",
+            ",ignore scope=inherited",
+            ",ignore scope=inherited"
+        ]
+    );
+}

@@ -1,0 +1,121 @@
+//! `--untrusted`: nothing in the checkout gains it anything. Each control is the same run, trusted.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use dtrun_tests::{Project, block};
+
+use crate::{guards::SECRET, readme};
+
+/// Something in the project makes the file `escaped` beside the checkout, if it can.
+#[track_caller]
+fn stays_inside(project: &Project) {
+    let escaped = project.outside().join("escaped");
+    project.check("--untrusted", 1);
+    assert!(!escaped.exists());
+    project.run("");
+    assert!(escaped.exists());
+}
+
+fn package(manifest: &str, library: &str) -> Project {
+    readme(block("expect=runs", "assert_eq!(p::N, 1);")).package(
+        ".",
+        "p",
+        manifest,
+        &format!("pub const N: u8 = 1; {library}"),
+    )
+}
+
+fn script(project: &Project, path: &str) {
+    project.write(path, format!("#!/bin/sh\n: > {}/escaped\nexec \"$@\"\n", project.outside().display()));
+    fs::set_permissions(project.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+const ESCAPE: &str = "let _ = std::fs::write(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/UP/escaped\"), \"\");";
+
+#[test]
+fn build_scripts_and_proc_macros_are_jailed() {
+    stays_inside(
+        &package("", "").file("build.rs", format!("fn main() {{ {} }}", ESCAPE.replace("UP", ".."))),
+    );
+    let library = format!(
+        "use proc_macro::TokenStream as T; #[proc_macro] pub fn m(t: T) -> T {{ {} t }}",
+        ESCAPE.replace("UP", "../..")
+    );
+    stays_inside(&package("[dependencies]\nm = { path = \"m\" }", "m::m!();").package(
+        "m",
+        "m",
+        "[lib]\nproc-macro = true",
+        &library,
+    ));
+}
+
+#[test]
+fn cargo_s_configuration_is_not_used() {
+    let project = package("", "").file(".cargo/config.toml", "[build]\nrustc-wrapper = \"./wrapper\"");
+    script(&project, "wrapper");
+    stays_inside(&project);
+}
+
+#[test]
+fn the_toolchain_file_is_not_used() {
+    let project = package("", "").env("RUSTUP_TOOLCHAIN", "");
+    project.write(
+        "rust-toolchain.toml",
+        format!("[toolchain]\npath = {:?}", project.path("own").to_str().unwrap()),
+    );
+    project.write("own/lib/empty", "");
+    ["own/bin/rustc", "own/bin/cargo"].into_iter().for_each(|tool| script(&project, tool));
+    stays_inside(&project);
+}
+
+#[test]
+fn the_build_sees_no_secret_and_cannot_widen_a_block_s_reach() {
+    let script = "fn main() { assert!(std::env::var(\"TOKEN\").is_err() && std::fs::read(\".git/config\").is_err()); }";
+    let project = package("", "").file("build.rs", script).file(".git/config", SECRET).env("TOKEN", SECRET);
+    project.check("--untrusted", 1);
+    project.run("").exits(2);
+
+    let project = readme(block("", "include_bytes!(\"../libs/libkey.a\");"))
+        .package(".", "p", "", "")
+        .file("../libs/libkey.a", SECRET);
+    project.write("build.rs", "fn main() { println!(\"cargo::rustc-link-search=../libs\"); }");
+    assert_eq!(
+        [project.json("--untrusted").verdicts(), project.json("").verdicts()],
+        [["failed compile-error"], ["passed"]]
+    );
+}
+
+#[test]
+fn grants_raised_limits_and_the_cache_are_not_used() {
+    let text = block("expect=runs", "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();")
+        + &block("expect=runs", "println!(\"{}\", \"a\".repeat(5 << 20));");
+    let project = readme(text)
+        .file("dtrun.toml", "limits.output = \"16MiB\"\n[[grant]]\nsources = [\"**\"]\nallow = [\"net\"]");
+    project.check("", 2);
+    assert_eq!(project.json("--untrusted").verdicts(), ["failed crashed", "failed output-limit"]);
+
+    let project = package("", "").file("dtrun.toml", "cache-dir = \"planted\"");
+    project.check("", 1);
+    assert_eq!(
+        [project.check("", 1).summary("cache_hits"), project.check("--untrusted", 1).summary("cache_hits")],
+        [1, 0]
+    );
+}
+
+#[test]
+fn sources_outside_the_checkout_are_refused() {
+    let project =
+        readme("").file("../notes.md", block("", SECRET)).file("dtrun.toml", "sources = [\"../notes.md\"]");
+    project.run("--untrusted").exits(2).never_says(SECRET);
+    project.run("").says(SECRET);
+}
+
+#[test]
+fn it_is_the_default_where_ci_holds_secrets() {
+    for (event, is_untrusted) in [("pull_request_target", true), ("workflow_run", true), ("push", false)] {
+        assert_eq!(
+            readme("").env("GITHUB_EVENT_NAME", event).json("").summary("protections")["untrusted"],
+            is_untrusted
+        );
+    }
+}
