@@ -130,9 +130,9 @@ impl Rustc {
     pub fn compile(&self, invocation: &Invocation, cancel: &Cancel) -> Result<Compiled, Error> {
         let folder = invocation.folder;
         let mut program = self.base.clone();
+        // rustc calls a crate from standard input `rust_out`, unless the crate names itself.
         program.args([
             "-",
-            "--crate-name=rust_out",
             "--error-format=json",
             "--json=diagnostic-short",
             "--edition",
@@ -163,7 +163,8 @@ impl Rustc {
             .ok()
             .map(|text| DepInfo::parse(&text, &program.cwd));
         // Constant evaluation reports a refused allocation as an error of the program's.
-        let is_starved = diagnostics.iter().any(|error| error.message.contains("more memory than available to compiler"));
+        let is_starved =
+            diagnostics.iter().any(|error| error.message.contains("more memory than available to compiler"));
         let ending = if is_starved { Ending::Limit(Limit::Memory) } else { finished.ending };
         Ok(Compiled { ending, diagnostics, other_output, inputs, folder: folder.to_owned() })
     }

@@ -67,7 +67,8 @@ fn files_that_are_read_or_staged() {
         ""
     });
     notices(
-        &readme(block("compile_fail", "include!(concat!(\"co\", \"de\"));")).file("code", "1 + ()"), edit("code", "()", "1"),
+        &readme(block("compile_fail", "include!(concat!(\"co\", \"de\"));")).file("code", "1 + ()"),
+        edit("code", "()", "1"),
     );
 }
 

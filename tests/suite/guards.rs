@@ -97,7 +97,7 @@ fn rustc_reads_only_visible_files() {
 fn the_network_cannot_be_reached() {
     let (project, listener) = (project(), TcpListener::bind("127.0.0.1:0").unwrap());
     let folder = tempfile::tempdir().unwrap();
- let socket = folder.path().join("socket");
+    let socket = folder.path().join("socket");
     let _receiver = UnixDatagram::bind(&socket).unwrap();
     let to_socket = format!(
         "std::os::unix::net::UnixDatagram::pair().unwrap().0.send_to(b\"a\", {:?}).unwrap();",

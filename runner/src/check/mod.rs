@@ -27,7 +27,7 @@ const STACK_BYTES: usize = 256 << 20;
 /// Is shown each cluster with its judgements, a lane's worth each, before they are reported.
 pub(crate) type Inspector<'a> = &'a (dyn Fn(&Cluster, &[Judged]) + Sync);
 
-/// Opens the project, and calls `work` on a pool of as many threads as it may have jobs.
+/// Opens the project, and calls `work` on its pool of threads.
 pub(crate) fn with_project<T: Send>(
     config: &Config,
     cancel: &Cancel,
@@ -36,10 +36,12 @@ pub(crate) fn with_project<T: Send>(
     let no_thread = |error: &dyn std::fmt::Display| Error::Config(format!("cannot start a thread: {error}"));
     let run = || {
         let mut project = Project::open(config, cancel)?;
-        let wanted =
-            project.settings.jobs.or_else(|| std::thread::available_parallelism().ok().map(usize::from));
-        let slots = JobSlots::take(wanted.unwrap_or(1));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(slots.count()).stack_size(STACK_BYTES).build();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let slots = JobSlots::take(project.settings.jobs.unwrap_or(cores));
+        // Spare threads keep the cores busy while blocks sleep, unless the jobs have been capped.
+        let is_capped = project.settings.jobs.replace(slots.count()).is_some() || slots.count() < cores;
+        let threads = if is_capped { slots.count() } else { 2 * cores };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         pool.map_err(|error| no_thread(&error))?.install(|| work(&mut project))
     };
     // The caller's thread keeps its stack, and its own state in proc-macro2.
@@ -88,7 +90,8 @@ pub(crate) fn run(
         if config.fail_fast && has_errors {
             stop.cancel();
         }
-        let executor = Executor::new(&project.host.work, jail, &stop);
+        let jobs = project.settings.jobs.unwrap_or(1);
+        let executor = Executor::new(&project.host.work, jail, &stop, jobs);
         let scheduler = schedule::Scheduler {
             clusters: &clusters,
             executor,
@@ -98,7 +101,7 @@ pub(crate) fn run(
             inspector,
             pending: Mutex::default(),
         };
-        let outcome = scheduler.run(project.settings.isolate);
+        let outcome = scheduler.run(jobs, project.settings.isolate);
         cache.save();
         match outcome {
             Err(Error::Interrupted) if !cancel.is_cancelled() => {}

@@ -55,7 +55,7 @@ impl Scheduler<'_> {
         self.cache.get(unit).map(|outcome| Done { outcome, is_cached: true, duration: Duration::ZERO })
     }
 
-    pub(super) fn run(self, isolate: bool) -> Result<(), Error> {
+    pub(super) fn run(self, cores: usize, isolate: bool) -> Result<(), Error> {
         let numbered = self.clusters.iter().enumerate();
         let all: Vec<_> = numbered
             .clone()
@@ -74,13 +74,15 @@ impl Scheduler<'_> {
         let misses = all.into_par_iter().filter_map(miss).collect::<Result<_, _>>()?;
 
         // Each worker takes the next job in turn, so the long ones start first.
-        let jobs = execute::into_jobs(misses, rayon::current_num_threads(), isolate);
+        let jobs = execute::into_jobs(misses, cores, isolate);
         let next = Mutex::new(jobs.into_iter());
+        let queue = || next.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
-            while let Some(job) = { next.lock().unwrap_or_else(PoisonError::into_inner).next() } {
-                self.executor.job(&job, &|id, done| self.deliver(id, done)).inspect_err(|_| {
-                    next.lock().unwrap_or_else(PoisonError::into_inner).by_ref().for_each(drop);
-                })?;
+            loop {
+                let Some(job) = queue().next() else { break };
+                let turn = self.executor.job(&job, &|id, done| self.deliver(id, done));
+                // After an error, no other worker need start anything.
+                turn.inspect_err(|_| queue().by_ref().for_each(drop))?;
             }
             Ok(())
         };

@@ -87,7 +87,8 @@ pub(crate) fn of_expansion(
             previous = text.position(text.len()).or(previous);
             texts.push(text);
         }
-        let first = texts.iter().find_map(MappedText::first_position).map_or_else(|| root.clone(), |at| at.file);
+        let first =
+            texts.iter().find_map(MappedText::first_position).map_or_else(|| root.clone(), |at| at.file);
         item_docs(&scan, index, texts, written_in(&first, &sources))
     });
     Ok(docs.collect())

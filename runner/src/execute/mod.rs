@@ -2,6 +2,7 @@
 
 mod batch;
 mod outcome;
+mod permits;
 mod run;
 mod trace;
 
@@ -31,11 +32,12 @@ pub(crate) struct Executor<'a> {
     jail: Jail,
     cancel: &'a Cancel,
     wasm: OnceLock<Wasm>,
+    compilers: permits::Permits,
 }
 
 impl<'a> Executor<'a> {
-    pub(crate) fn new(work: &'a WorkDir, jail: Jail, cancel: &'a Cancel) -> Self {
-        Self { work, jail, cancel, wasm: OnceLock::new() }
+    pub(crate) fn new(work: &'a WorkDir, jail: Jail, cancel: &'a Cancel, jobs: usize) -> Self {
+        Self { work, jail, cancel, wasm: OnceLock::new(), compilers: permits::Permits::new(jobs) }
     }
 
     fn folder(&self) -> Result<Folder, Error> {
@@ -63,7 +65,7 @@ impl<'a> Executor<'a> {
             read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
             env: &grant.variables(),
         };
-        Ok(unit.environment.rustc.compile(&invocation, self.cancel)?)
+        Ok(self.compilers.with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?)
     }
 
     /// Builds and runs a unit as a crate of its own.

@@ -128,7 +128,10 @@ fn variables(unit: &Unit, scratch: &str) -> Vec<(String, String)> {
         _ => Path::new(value).is_relative().then(|| (name.clone(), value.clone())),
     });
     // Where a panic aborts, the test harness never gets to show what it captured.
- let uncaptured = unit.test_harness.then(|| ("RUST_TEST_NOCAPTURE".into(), "1".into()));
- let all = for_crate.chain(uncaptured).chain([("TMPDIR".into(), scratch.into())]).chain(unit.material.grant.variables());
+    let uncaptured = unit.test_harness.then(|| ("RUST_TEST_NOCAPTURE".into(), "1".into()));
+    let all = for_crate
+        .chain(uncaptured)
+        .chain([("TMPDIR".into(), scratch.into())])
+        .chain(unit.material.grant.variables());
     all.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
 }
