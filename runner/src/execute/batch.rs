@@ -55,7 +55,10 @@ pub(crate) fn into_jobs<T>(tasks: Vec<Task<T>>, workers: usize, isolate: bool) -
     let mut jobs = Vec::new();
     for mut group in groups.into_values() {
         // Programs that are only compiled go together, so that their batch needs no linking.
-        group.sort_by_key(|(unit, _)| unit.emit());
+        // One that sleeps goes first, to do that while the others work.
+        group.sort_by_cached_key(|(unit, _)| {
+            (unit.emit() == Emit::Object, !unit.program.text.as_str().contains("sleep("))
+        });
         let size: usize = group.iter().map(|(unit, _)| weight(unit)).sum();
         let count = ((size + share / 2) / share).max(1);
         let mut batches: Vec<_> = (0..count).map(|_| Vec::new()).collect();
