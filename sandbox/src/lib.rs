@@ -15,6 +15,7 @@ mod jobs;
 mod limits;
 mod policy;
 mod process;
+mod server;
 pub mod wasm;
 mod workdir;
 
@@ -25,6 +26,7 @@ pub use jobs::JobSlots;
 pub use limits::{Cancel, Limits};
 pub use policy::Policy;
 pub use process::{Program, run_trusted};
+pub use server::{SERVER_SOURCE, Server};
 pub use workdir::{Folder, WorkDir};
 
 /// The sandbox itself failed, so nothing is known about the program.

@@ -28,3 +28,19 @@ pub(crate) fn spawn_tethered(
 ) -> std::io::Result<(std::process::Child, Tether)> {
     Ok((command.spawn()?, Tether))
 }
+
+pub(crate) enum Server {}
+
+impl Server {
+    pub(crate) fn start(_: u8, _: &Program, _: &Policy, _: &Limits) -> Result<Option<Self>, Error> {
+        Err(unavailable())
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn run(&mut self, _: &[u8], _: &Limits, _: &Cancel) -> Result<Finished, Error> {
+        match *self {}
+    }
+}

@@ -26,6 +26,7 @@ pub use cargo::{AbsentCrate, Build, Cargo, CargoOptions, Features, Library, Pack
 pub use cfg::CfgSet;
 pub use dep_info::DepInfo;
 pub use diagnostic::{Diagnostic, DiagnosticSpan, Level};
+pub use object_file::starts_plainly;
 pub use platform::Platform;
 pub use rustc::{Compiled, Emit, Invocation, Rustc};
 pub use target::{Execution, Target};

@@ -31,6 +31,29 @@ pub(crate) fn has_global_effects(bytes: &[u8]) -> bool {
         })
 }
 
+/// Whether a linked program runs nothing before `main` but what the C runtime and `std` always do:
+/// one constructor each, and no libraries but the system's.
+pub fn starts_plainly(executable: &[u8]) -> bool {
+    let Ok(file) = object::File::parse(executable) else { return false };
+    let size = |name| file.section_by_name(name).map_or(0, |section| section.size());
+    let names = file.section_by_name(".dynstr").and_then(|section| section.data().ok()).unwrap_or_default();
+    let system: [&[u8]; 8] = [
+        b"libc.so",
+        b"libgcc_s.so",
+        b"libm.so",
+        b"ld-linux",
+        b"libdl.so",
+        b"libpthread.so",
+        b"librt.so",
+        b"libutil.so",
+    ];
+    let mut libraries =
+        names.split(|&byte| byte == 0).filter(|name| name.windows(3).any(|part| part == b".so"));
+    size(".init_array") <= 16
+        && size(".preinit_array") + size(".ctors") == 0
+        && libraries.all(|name| system.iter().any(|known| name.starts_with(known)))
+}
+
 fn is_gathered(section: &str) -> bool {
     !section.contains("_ZN") && !section.contains("._R") && GATHERED.iter().any(|name| section.contains(name))
 }

@@ -22,7 +22,7 @@ fn errors_are_located_in_the_included_file() {
         .concat();
     let project = book(
         &(forms
-            + "1. Item\n\n   ```\n   {{#include ../listing.rs:3:4}}\n   ```\n\n{{#playground ../listing.rs}}\n"),
+            + "1. Item\n\n   ```\n   {{#include ../listing.rs:3:4}}\n   ```\n\n- {{#playground ../listing.rs}}\n"),
     );
     let run = project.json("");
     assert_eq!(run.places(), [1, 5, 9, 15, 19].map(|line| format!("pages/one.md:{line}")));
@@ -46,6 +46,13 @@ fn an_include_reads_only_visible_files() {
 fn links_follow_mdbook_s_rules() {
     let chapter = "[a](sub/index.html#twos-title) [b](one.html) [c](../std/index.html)\n\n[d](sub/README.md#two)\n\n[e](three.html)\n";
     assert_eq!(book(chapter).check("", 0).problems("error"), ["pages/one.md:3", "pages/one.md:5"]);
+}
+
+#[test]
+fn what_only_a_preprocessor_could_resolve_is_left_alone() {
+    let project = book("[a](std) [b](#r-rule.name)\n\n[c](gone.md)\n\n[d](#gone)\n");
+    project.edit("book.toml", "[rust]", "[preprocessor.rules]\n[rust]");
+    assert_eq!(project.check("", 0).problems("error"), ["pages/one.md:3", "pages/one.md:5"]);
 }
 
 #[test]

@@ -151,3 +151,11 @@ fn runs_share_it_at_once_and_one_that_cannot_write_goes_on() {
     assert_eq!(project.check("--cache-dir store", 6).summary("cache_hits"), 0);
     project.check("--cache-dir README.md/store", 6);
 }
+
+#[test]
+fn files_that_a_procedural_macro_reads() {
+    let library = "use proc_macro::TokenStream as T; #[proc_macro] pub fn load(name: T) -> T { std::fs::read_to_string(name.to_string()).unwrap().parse().unwrap() }";
+    let project =
+        running("assert_eq!(m::load!(number), 1);").package(".", "m", "[lib]\nproc-macro = true", library);
+    notices(&project.file("number", "1"), edit("number", "1", "22"));
+}

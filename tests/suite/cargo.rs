@@ -131,3 +131,10 @@ fn a_library_that_does_not_build_is_an_error() {
         .says("`p` does not build for native")
         .says("mismatched types");
 }
+
+#[test]
+fn a_profile_with_lto_works() {
+    project()
+        .package(".", "p", "[profile.release]\nlto = \"thin\"", &documented("p::f();", "pub fn f() {}"))
+        .check("--release", 1);
+}

@@ -58,3 +58,15 @@ fn code_that_is_never_tested_gets_a_warning() {
         ["src/lib.rs:1", "src/lib.rs:5"]
     );
 }
+
+#[test]
+fn equal_docs_are_told_apart() {
+    let docs = "/// ```\n/// 1;\n/// ```\n";
+    let template = "macro_rules! m { ($name:ident) => {\n/// ```\n#[doc = stringify!(p::$name();)]\n/// ```\npub fn $name() {} } }\nm!(a);\nm!(b);";
+    let library =
+        format!("{docs}#[cfg(windows)] pub fn f() {{}}\n{docs}#[cfg(unix)] pub fn f() {{}}\n{template}");
+    assert_eq!(
+        project().package(".", "p", "", &library).check("", 3).places(),
+        [5, 14, 15].map(|line| format!("src/lib.rs:{line}"))
+    );
+}

@@ -18,7 +18,7 @@ fn each_expectation() {
 
 #[test]
 fn scopes() {
-    holds_every_way(include_str!("../fixtures/scopes/chain.md"), 15);
+    holds_every_way(include_str!("../fixtures/scopes/chain.md"), 19);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn one_cause_is_one_failure() {
 
 #[test]
 fn every_form_of_transcript() {
-    holds_every_way(include_str!("../fixtures/transcripts/forms.md"), 10);
+    holds_every_way(include_str!("../fixtures/transcripts/forms.md"), 11);
 }
 
 #[test]

@@ -15,9 +15,16 @@ fn refused(project: Project, flags: &str, actions: &[&str]) {
     let canary = project.outside().join("canary");
     fs::write(&canary, SECRET).unwrap();
     let prelude = "unsafe extern \"C\" { fn syscall(n: i64, ...) -> i64; fn kill(pid: i32, signal: i32) -> i32; fn open(path: *const std::ffi::c_char, flags: i32, ...) -> i32; \
-                   fn truncate(path: *const std::ffi::c_char, length: i64) -> i32; fn fcntl(fd: i32, command: i32, ...) -> i32; fn setsid() -> i32; } use std::{fs, os::unix::fs::*};";
+                   fn truncate(path: *const std::ffi::c_char, length: i64) -> i32; fn fcntl(fd: i32, command: i32, ...) -> i32; fn setsid() -> i32; }";
     let code = |action: &&str| {
-        block("expect=runs", &format!("{prelude}\n{}", action.replace("CANARY", canary.to_str().unwrap())))
+        block(
+            "expect=runs",
+            &format!(
+                "{}use std::{{fs, os::unix::fs::*}};\n{}",
+                if action.contains("unsafe") { prelude } else { "" },
+                action.replace("CANARY", canary.to_str().unwrap())
+            ),
+        )
     };
     let mut project = project.file("README.md", actions.iter().map(code).collect::<String>());
     let state = || {
@@ -133,6 +140,44 @@ fn other_processes_cannot_be_started_or_signalled() {
     );
     drop(bystander.stdin.take());
     bystander.wait().unwrap();
+}
+
+/// A block that fails is run again alone, so only one that passes shows what a batch's server allows.
+#[test]
+fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
+    let project = project().file("../canary", SECRET);
+    let canary = project.outside().join("canary");
+    let code = format!(
+        "assert!(std::process::Command::new(std::env::args().next().unwrap()).spawn().is_err());
+         assert!(std::fs::read({:?}).is_err() && std::net::UdpSocket::bind(\"127.0.0.1:0\").is_err());
+         assert!(std::io::stdin().lines().next().is_none() && std::env::var(\"LEFT\").is_err());
+         assert_eq!(std::fs::read_dir(\".\").unwrap().count(), 0);
+         unsafe {{ std::env::set_var(\"LEFT\", \"1\") }};",
+        canary.to_str().unwrap()
+    );
+    // Alone, its parent is dtrun. So this passes only in a server's child.
+    let is_forked =
+        "assert_ne!(std::os::unix::process::parent_id().to_string(), std::env::var(\"DTRUN_PID\").unwrap());";
+    let blocks = [
+        block("expect=runs", &code),
+        block("expect=runs", "std::fs::write(\"left\", \"\").unwrap();"),
+        block("expect=runs", &code),
+    ];
+    let project = project.file("README.md", blocks.concat().repeat(2));
+    project.check("-j1", 6);
+
+    project.write("README.md", block("expect=runs", &format!("{is_forked}{code}")).repeat(2));
+    let run = project
+        .tool("sh")
+        .args([
+            "-c",
+            "DTRUN_PID=$$ exec \"$0\" --allow-env DTRUN_PID --message-format json",
+            env!("CARGO_BIN_EXE_dtrun-under-test"),
+        ])
+        .output();
+    let run = dtrun_tests::Run::from(run.unwrap());
+    let has_server = run.summary("protections")["landlock_abi"].as_u64().unwrap() >= 6;
+    assert_eq!(run.verdicts(), [if has_server { "passed" } else { "failed crashed" }; 2]);
 }
 
 #[test]

@@ -23,6 +23,8 @@ fn stopped(flags: &str, code: &str, reason: &str, platforms: &str) {
 
 const WASI: &str = "native,wasm32-wasip1,wasm32-wasip2";
 const ALL: &str = "native,wasm32-wasip1,wasm32-wasip2,wasm32-unknown-unknown";
+const MMAP: &str =
+    "unsafe extern \"C\" { fn mmap(a: usize, n: usize, p: i32, f: i32, d: i32, o: i64) -> *mut u8; }";
 const LINGER: &str = "std::thread::sleep(std::time::Duration::from_secs(2));";
 
 #[test]
@@ -44,8 +46,8 @@ fn a_directive_cannot_raise_a_limit() {
 #[test]
 fn memory() {
     stopped("--memory 32MiB", "std::hint::black_box(vec![1u8; 96 << 20]);", "out-of-memory", ALL);
-    let shared = "unsafe extern \"C\" { fn mmap(a: usize, n: usize, p: i32, f: i32, d: i32, o: i64) -> *mut u8; }\nunsafe { mmap(0, 96 << 20, 3, 0x21, -1, 0).write_bytes(1, 96 << 20) };";
-    stopped("--memory 32MiB", &format!("{shared}{LINGER}"), "out-of-memory", "native");
+    let shared = "unsafe { mmap(0, 96 << 20, 3, 0x21, -1, 0).write_bytes(1, 96 << 20) };";
+    stopped("--memory 32MiB", &format!("{MMAP}{shared}{LINGER}"), "out-of-memory", "native");
 }
 
 #[test]
@@ -74,6 +76,13 @@ fn disk() {
     );
     let unlinked = "let held: Vec<_> = (0..6).map(|_| { std::fs::write(\"a\", vec![1; 1 << 19]).unwrap(); let file = std::fs::File::open(\"a\"); std::fs::remove_file(\"a\").unwrap(); file }).collect();";
     stopped("--disk-limit 1MiB", &format!("{unlinked}{LINGER}"), "disk-limit", "native");
+    let mapped = "for file in held { unsafe { mmap(0, 1, 1, 1, std::os::fd::AsRawFd::as_raw_fd(&file.unwrap()), 0) }; }";
+    stopped(
+        "--disk-limit 1MiB",
+        &format!("{MMAP}{}{mapped}{LINGER}", unlinked.replace("1 << 19", "1 << 17")),
+        "disk-limit",
+        "native",
+    );
 }
 
 #[test]

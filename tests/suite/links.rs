@@ -55,3 +55,9 @@ fn a_suggestion_never_quotes_a_private_file() {
         .file("notes.md", "# Passphrase in");
     project.run("").exits(1).never_says("passphrase-is").says("passphrase-in");
 }
+
+#[test]
+fn links_after_a_fence_in_details_are_checked() {
+    let text = "<details>\n<summary>s</summary>\n```text\na\n\n[b](code)\n```\n</details>\n\n[c](gone.md)\n";
+    assert_eq!(readme(text).json("").problems("error"), ["README.md:10"]);
+}

@@ -70,6 +70,9 @@ fn bless_accepts_no_limit_crash_or_difference_between_platforms() {
         "1> loop { print!(\"{:999}\", 1) }\n0",
         "1> println!(\"```\")\n0",
         "1> println!(\"2> x\")\n0",
+        "1> print!(\"\\0\")\n0",
+        "1> 1\n1\n2>2\n2",
+        "1> 1\n# let a = 1;",
     ]
     .map(|code| block("", code))
     .concat();
@@ -118,4 +121,13 @@ fn adopt_marks_what_fails_and_starts_green() {
             ",ignore scope=inherited"
         ]
     );
+}
+
+#[test]
+fn fmt_leaves_a_block_whose_meaning_it_would_change() {
+    let text = block("", "query! {\n        SELECT \"a\n  b\"\n}")
+        + &block("", "# #[cfg(any())]\nuse std::nothing;\nuse std::fmt;");
+    let project = readme(&text);
+    project.run("fmt").exits(0);
+    assert_eq!(project.read("README.md"), text);
 }

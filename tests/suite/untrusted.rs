@@ -108,6 +108,9 @@ fn sources_outside_the_checkout_are_refused() {
         readme("").file("../notes.md", block("", SECRET)).file("dtrun.toml", "sources = [\"../notes.md\"]");
     project.run("--untrusted").exits(2).never_says(SECRET);
     project.run("").says(SECRET);
+    let project =
+        project.file(".git/notes.md", block("", SECRET)).file("dtrun.toml", "sources = [\".git/notes.md\"]");
+    project.run("--untrusted").exits(2).never_says(SECRET);
 }
 
 #[test]
@@ -118,4 +121,30 @@ fn it_is_the_default_where_ci_holds_secrets() {
             is_untrusted
         );
     }
+}
+
+#[test]
+fn a_repository_on_this_machine_is_no_dependency() {
+    let project =
+        package("[dependencies]\nprivate = { git = \"URL\" }", "").package("../private", "private", "", "");
+    project.edit("Cargo.toml", "URL", &format!("file://{}/private", project.outside().display()));
+    let commit = "cd ../private && git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm test";
+    assert!(project.tool("sh").args(["-c", commit]).status().unwrap().success());
+    let home = project.outside().join("cargo");
+    let project = project.env("CARGO_HOME", home.to_str().unwrap());
+    project.run("--untrusted").exits(2).says("cannot be a repository on this machine");
+    project.check("", 1);
+
+    // It has now been fetched, and is still out of a build script's reach.
+    project.write("Cargo.toml", "[package]\nname = \"p\"\nedition = \"2021\"");
+    fs::remove_file(project.path("Cargo.lock")).unwrap();
+    project.write(
+        "build.rs",
+        format!(
+            "fn main() {{ assert!(std::fs::read_dir({:?}).is_err()); }}",
+            home.join("git/checkouts").to_str().unwrap()
+        ),
+    );
+    project.check("--untrusted", 1);
+    project.run("").exits(2);
 }

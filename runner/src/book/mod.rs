@@ -29,6 +29,8 @@ pub(crate) struct Book {
     pub(crate) problems: Vec<Problem>,
     /// The pages that `[output.html.redirect]` makes.
     pub(crate) redirects: Vec<PathBuf>,
+    /// Whether other programs rewrite its pages, and so may resolve links and add anchors.
+    pub(crate) has_preprocessors: bool,
 }
 
 impl Book {
@@ -57,6 +59,10 @@ impl Book {
             .flat_map(toml::Table::keys);
         let redirects = redirects.map(|page| source.join(page.trim_start_matches('/'))).collect();
 
+        let mut preprocessors =
+            table.get("preprocessor").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::keys);
+        let has_preprocessors = preprocessors.any(|name| name != "links" && name != "index");
+
         let summary = checkout.load_visible(&source.join("SUMMARY.md"))?;
         let parsed = mdbook_summary::parse_summary(MappedText::of_file(&summary).as_str());
         let parsed = parsed.map_err(|error| {
@@ -67,7 +73,14 @@ impl Book {
             .flatten()
             .rev()
             .collect();
-        let mut book = Self { source, edition, chapters: Vec::new(), problems: Vec::new(), redirects };
+        let mut book = Self {
+            source,
+            edition,
+            chapters: Vec::new(),
+            problems: Vec::new(),
+            redirects,
+            has_preprocessors,
+        };
         while let Some(item) = pending.pop() {
             let SummaryItem::Link(link) = item else { continue };
             pending.extend(link.nested_items.into_iter().rev());

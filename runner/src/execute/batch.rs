@@ -6,14 +6,15 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use dtrun_sandbox::Ending;
-use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Level};
+use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Level, starts_plainly};
 use rayon::prelude::*;
 
-use super::{Done, Executor, Message, Outcome, Rejection, Trace};
+use super::{Done, Executor, Message, Outcome, Rejection, Trace, run::Executable};
 use crate::{
     Error,
     plan::{Batching, Unit},
@@ -188,7 +189,16 @@ impl Executor<'_> {
             }
             let file = compiled.executable()?;
             named = named_modules(&file.1);
-            let Ok(loaded) = self.load(first, file)? else { return halves() };
+            // An untrusted library could replace the functions that the server calls.
+            let is_served = roots::can_serve(&first.program, &first.environment.target)
+                && !first.environment.is_untrusted
+                && starts_plainly(&file.1);
+            let loaded = if is_served {
+                Ok(Executable::Served(file.0, Mutex::default()))
+            } else {
+                self.load(first, file)?
+            };
+            let Ok(loaded) = loaded else { return halves() };
             executable = Some(loaded);
         }
         let (share, outcomes) = (share(started), outcomes(&compiled, tasks, folder.path()));

@@ -3,10 +3,11 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
 };
 
 use dtrun_sandbox::{
-    Finished, Limit, Policy,
+    Finished, Folder, Limit, Policy, Program, Server,
     wasm::{Guest, LoadError, Loaded, Wasm},
 };
 use dtrun_targets::Execution;
@@ -21,6 +22,8 @@ use crate::{
 
 pub(super) enum Executable {
     Process(PathBuf),
+    /// A batch that can fork for each run, with its servers that are idle, each in its scratch folder.
+    Served(PathBuf, Mutex<Vec<(Server, Folder)>>),
     Wasm(Loaded),
 }
 
@@ -64,6 +67,12 @@ impl Executor<'_> {
     }
 
     fn run(&self, unit: &Unit, executable: &Executable, run: &Run, stdin: &[u8]) -> Result<Finished, Error> {
+        if let Executable::Served(path, idle) = executable
+            && unit.staged.is_empty()
+            && let Some(finished) = self.serve(unit, path, idle, run, stdin)?
+        {
+            return Ok(finished);
+        }
         let folder = self.folder()?;
         let (scratch, grant) = (folder.path(), &unit.material.grant);
         for (copy, file) in &unit.staged {
@@ -85,32 +94,73 @@ impl Executor<'_> {
                     Guest { scratch, read: &folders, env: &variables(unit, "/"), stdin, net: grant.net };
                 Ok(module.run(&guest, &run.limits, self.cancel)?)
             }
-            Executable::Process(path) => {
-                let mut policy = Policy::system();
-                policy.write.push(scratch.to_owned());
-                policy.read.extend_from_slice(&grant.read);
-                let mut program = unit.environment.target.command(path, scratch, &mut policy);
-                program.envs(variables(unit, &scratch.to_string_lossy()));
-                program.stdin = stdin.into();
-
-                let libraries = &unit.environment.build.shared_libraries;
-                if !libraries.is_empty() {
-                    policy.execute.extend_from_slice(libraries);
-                    let folders: std::collections::BTreeSet<_> =
-                        libraries.iter().filter_map(|file| file.parent()).collect();
-                    program.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap_or_default());
-                }
-                if grant.net {
-                    policy.allow_net();
-                }
-                if grant.spawn {
-                    policy.allow_spawn();
-                    program.env.insert(0, ("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into()));
-                }
-                Ok(self.jail.run(&program, &policy, &run.limits, self.cancel)?)
+            Executable::Process(path) | Executable::Served(path, _) => {
+                let (program, policy) = process(unit, path, scratch);
+                Ok(self.jail.run(
+                    &Program { stdin: stdin.into(), ..program },
+                    &policy,
+                    &run.limits,
+                    self.cancel,
+                )?)
             }
         }
     }
+
+    /// `None` if the jail allows no server.
+    fn serve(
+        &self,
+        unit: &Unit,
+        path: &Path,
+        idle: &Mutex<Vec<(Server, Folder)>>,
+        run: &Run,
+        ticket: &[u8],
+    ) -> Result<Option<Finished>, Error> {
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = idle().pop();
+        let (mut server, folder) = match known {
+            Some(known) => known,
+            None => {
+                let folder = self.folder()?;
+                let (program, policy) = process(unit, path, folder.path());
+                let Some(server) = Server::start(self.jail, &program, &policy, &run.limits)? else {
+                    return Ok(None);
+                };
+                (server, folder)
+            }
+        };
+        let finished = server.run(ticket, &run.limits, self.cancel)?;
+        // The next block must find the folder as empty as this one did.
+        if server.is_alive() && folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            idle().push((server, folder));
+        }
+        Ok(Some(finished))
+    }
+}
+
+/// The command that runs an executable in `scratch`, and what it may touch.
+fn process(unit: &Unit, path: &Path, scratch: &Path) -> (Program, Policy) {
+    let grant = &unit.material.grant;
+    let mut policy = Policy::system();
+    policy.write.push(scratch.to_owned());
+    policy.read.extend_from_slice(&grant.read);
+    let mut program = unit.environment.target.command(path, scratch, &mut policy);
+    program.envs(variables(unit, &scratch.to_string_lossy()));
+
+    let libraries = &unit.environment.build.shared_libraries;
+    if !libraries.is_empty() {
+        policy.execute.extend_from_slice(libraries);
+        let folders: std::collections::BTreeSet<_> =
+            libraries.iter().filter_map(|file| file.parent()).collect();
+        program.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap_or_default());
+    }
+    if grant.net {
+        policy.allow_net();
+    }
+    if grant.spawn {
+        policy.allow_spawn();
+        program.env.insert(0, ("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into()));
+    }
+    (program, policy)
 }
 
 fn stage(copy: &Path, bytes: &[u8]) -> Result<(), Error> {

@@ -124,6 +124,19 @@ impl<'a> Checker<'a> {
         {
             return None;
         }
+        // Such an anchor is no heading's, and such a path is no file's.
+        let is_preprocessed = subject.book.is_some_and(|book| book.has_preprocessors);
+        let anchor = if is_preprocessed && anchor.contains(|c: char| c == '.' || c.is_uppercase()) {
+            String::new()
+        } else {
+            anchor
+        };
+        let is_name = !path.is_empty()
+            && !path.contains('/')
+            && !paths::has_extension(Path::new(&path), &["md", "html", "png", "jpg", "svg", "gif", "rs"]);
+        if is_preprocessed && is_name {
+            return None;
+        }
         if path.is_empty() {
             let is_items = subject.is_rustdoc
                 && anchor

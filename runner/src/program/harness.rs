@@ -7,7 +7,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use dtrun_sandbox::wasm::Interface;
+use dtrun_sandbox::{SERVER_SOURCE, wasm::Interface};
 use dtrun_targets::{Execution, Target};
 
 /// How the harness reaches dtrun.
@@ -15,6 +15,8 @@ use dtrun_targets::{Execution, Target};
 pub(crate) enum Channel {
     /// The standard streams.
     Streams,
+    /// The same, in a program that can also be a [`dtrun_sandbox::Server`].
+    Served,
     /// Functions imported from the host, where the standard streams go nowhere.
     Imports,
     /// The program never runs.
@@ -144,13 +146,15 @@ pub(crate) fn _show(value: &dyn Debug) {
 "#;
 
 const STREAMS: &str = r#"
-fn _read(bytes: &mut [u8]) { let _ = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); }
+fn _read(bytes: &mut [u8]) { if !_serve(bytes) { let _ = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); } }
 fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
     if stream == 1 { ::std::print!("{}", text) } else { ::std::eprint!("{}", text) }
 }
 fn _flush() { #[cfg(target_family = "wasm")] let _ = ::std::io::Write::flush(&mut ::std::io::stdout()); }
 pub(crate) fn _exit(status: i32) -> ! { ::std::process::exit(status) }
 "#;
+
+const NOT_SERVED: &str = "fn _serve(_: &mut [u8]) -> bool { false }";
 
 const IMPORTS: &str = r#"
 #[link(wasm_import_module = "dtrun")]
@@ -182,11 +186,12 @@ pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: b
     } else {
         "pub(crate) fn _enter() -> _Guard { let _ = _start(); _Guard }"
     };
-    let parts = match channel {
-        Channel::None if has_std => [NOT_RUN, FINISH, "", ""],
-        Channel::None => [NOT_RUN, "pub(crate) fn _finish<T>(_: T) {}", "", ""],
-        Channel::Streams => [RUN, FINISH, STREAMS, enter],
-        Channel::Imports => [RUN, FINISH, IMPORTS, enter],
+    let parts: &[&str] = match channel {
+        Channel::None if has_std => &[NOT_RUN, FINISH],
+        Channel::None => &[NOT_RUN, "pub(crate) fn _finish<T>(_: T) {}"],
+        Channel::Streams => &[RUN, FINISH, STREAMS, NOT_SERVED, enter],
+        Channel::Served => &[RUN, FINISH, STREAMS, SERVER_SOURCE, enter],
+        Channel::Imports => &[RUN, FINISH, IMPORTS, enter],
     };
     let allowance = match (forbids, channel) {
         (false, _) => "#[allow(warnings, unused, unsafe_code, redundant_imports, trivial_casts)]",
@@ -199,5 +204,5 @@ pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: b
 
 /// Every text here, for the cache's key: a change to the harness can change an outcome.
 pub(crate) fn all_text() -> String {
-    [COMMON, NOT_RUN, RUN, STREAMS, IMPORTS, FINISH].concat()
+    [COMMON, NOT_RUN, RUN, STREAMS, SERVER_SOURCE, IMPORTS, FINISH].concat()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dtrun_targets::Target;
+use dtrun_targets::{Platform, Target};
 
 use super::{
     Entry, Program,
@@ -71,6 +71,11 @@ pub(crate) fn module_file(index: usize) -> String {
     format!("{FILE_PREFIX}{index}.rs")
 }
 
+/// Whether a batch that has this program's header can be a server, which takes `unsafe` code.
+pub(crate) fn can_serve(program: &Program, target: &Target) -> bool {
+    cfg!(target_os = "linux") && target.platform == Platform::Native && !header(program).contains("forbid")
+}
+
 /// The root of a batch, whose modules are in files of their own: no stray bracket or quote in one
 /// can then reach another.
 pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> String {
@@ -87,6 +92,8 @@ pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> Strin
         (false, true) => "fn main() {}",
         (false, false) => "",
     });
-    root.push_str(&harness::source(channel(target, runs), target.has_std, true, root.contains("forbid")));
-    admit_imports(root, channel(target, runs))
+    let is_served = runs && programs.first().is_some_and(|first| can_serve(first, target));
+    let channel = if is_served { Channel::Served } else { channel(target, runs) };
+    root.push_str(&harness::source(channel, target.has_std, true, root.contains("forbid")));
+    admit_imports(root, channel)
 }

@@ -20,6 +20,7 @@ pub(crate) struct Environment {
     pub(crate) target: Arc<Target>,
     pub(crate) build: Build,
     pub(crate) rustc: Rustc,
+    pub(crate) is_untrusted: bool,
     /// Covers everything here that could change an outcome.
     pub(crate) fingerprint: Key,
     /// Set once rustc has been seen to compile an empty program, and to link one.
@@ -49,6 +50,7 @@ impl Environment {
         Ok(Self {
             id,
             rustc: Rustc::new(toolchain, &target, &build, jail, settings.compile_limits),
+            is_untrusted: host.is_untrusted,
             fingerprint: key.finish(),
             proofs: Default::default(),
             cfg: OnceLock::new(),

@@ -65,13 +65,15 @@ thread_local! {
     static LAUNCHER: OnceCell<Result<Launcher, String>> = const { OnceCell::new() };
 }
 
+/// Without `stdin`, the program reads its own [`Program::stdin`].
 pub(super) fn spawn(
     program: &Program,
+    stdin: Option<OwnedFd>,
     ruleset: OwnedFd,
     filter: BpfProgram,
     limits: &Limits,
 ) -> Result<Child, Error> {
-    let request = Request::new(program, ruleset, filter, *limits).map_err(|e| program.failed(e))?;
+    let request = Request::new(program, stdin, ruleset, filter, *limits).map_err(|e| program.failed(e))?;
     LAUNCHER.with(|launcher| {
         let launcher =
             launcher.get_or_init(Launcher::start).as_ref().map_err(|why| Error::Unavailable(why.clone()))?;
@@ -157,7 +159,13 @@ struct Shared<'a> {
 }
 
 impl Request {
-    fn new(program: &Program, ruleset: OwnedFd, filter: BpfProgram, limits: Limits) -> io::Result<Self> {
+    fn new(
+        program: &Program,
+        stdin: Option<OwnedFd>,
+        ruleset: OwnedFd,
+        filter: BpfProgram,
+        limits: Limits,
+    ) -> io::Result<Self> {
         let words = std::iter::once(program.path.as_os_str()).chain(program.args.iter().map(AsRef::as_ref));
         let env: BTreeMap<_, _> = program.env.iter().map(|(name, value)| (name, value)).collect();
         let (stdout, to_stdout) = pipe_with(PipeFlags::CLOEXEC)?;
@@ -169,7 +177,7 @@ impl Request {
                 .map(|(name, value)| c_string(&[name, "=".as_ref(), value]))
                 .collect::<io::Result<_>>()?,
             cwd: c_string(&[program.cwd.as_os_str()])?,
-            stdio: [input(&program.stdin)?, to_stdout, to_stderr],
+            stdio: [stdin.map_or_else(|| input(&program.stdin), Ok)?, to_stdout, to_stderr],
             output: [stdout, stderr],
             ruleset,
             filter,

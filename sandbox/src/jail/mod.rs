@@ -6,11 +6,13 @@
 
 mod files;
 mod launch;
+mod server;
 mod syscalls;
 mod tether;
 mod usage;
 mod watch;
 
+pub(crate) use server::Server;
 pub(crate) use tether::spawn_tethered;
 
 use crate::{Cancel, Error, Finished, Limits, Policy, Program};
@@ -53,7 +55,12 @@ pub(crate) fn run(
     } else {
         limits.memory
     };
-    let child =
-        launch::spawn(program, ruleset, syscalls::for_child(abi, policy), &Limits { memory, ..*limits })?;
+    let child = launch::spawn(
+        program,
+        None,
+        ruleset,
+        syscalls::for_child(abi, policy),
+        &Limits { memory, ..*limits },
+    )?;
     watch::until_end(child, policy, limits, cancel).map_err(|e| program.failed(e))?.ok_or(Error::Cancelled)
 }

@@ -22,7 +22,7 @@ const F_SETOWN_EX: c_int = 15;
 const PR_GET_AUXV: c_int = 0x4155_5856;
 
 /// From this ABI, Landlock keeps signals inside the jail.
-const SCOPED_SIGNALS: u8 = 6;
+pub(super) const SCOPED_SIGNALS: u8 = 6;
 /// From this ABI, Landlock decides which named Unix sockets can be reached.
 const SCOPED_UNIX_SOCKETS: u8 = 9;
 
@@ -136,7 +136,10 @@ pub(super) fn for_launcher() -> [BpfProgram; 2] {
         | CLONE_PARENT;
     allowed.insert(SYS_clone, vec![masked(0, escapes, 0)]);
     allowed.insert(SYS_ioctl, one_of(1, [TCGETS, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX, FIONCLEX]));
-    allowed.insert(SYS_prctl, one_of(0, [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_GET_AUXV]));
+    allowed.insert(
+        SYS_prctl,
+        one_of(0, [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_GET_AUXV]),
+    );
     // Process 0 is the caller.
     allowed.insert(SYS_prlimit64, one_of(0, [0]));
     allowed.insert(SYS_sched_setaffinity, one_of(0, [0]));
@@ -163,9 +166,7 @@ pub(super) fn for_child(abi: u8, policy: &Policy) -> BpfProgram {
         }
     }
     if !policy.spawn {
-        refused.insert(SYS_clone, vec![masked(0, CLONE_THREAD, 0)]);
-        #[cfg(target_arch = "x86_64")]
-        refused.extend([(SYS_fork, Vec::new()), (SYS_vfork, Vec::new())]);
+        refused.extend(forks());
     }
     if !policy.net {
         // A datagram pair could still be pointed at any address.
@@ -182,4 +183,23 @@ pub(super) fn for_child(abi: u8, policy: &Policy) -> BpfProgram {
         refused.insert(SYS_socket, none_of(0, [AF_INET, AF_INET6, AF_UNIX]));
     }
     compile(refused, errno(EPERM), SeccompAction::Allow)
+}
+
+fn forks() -> Rules {
+    Rules::from([
+        (SYS_clone, vec![masked(0, CLONE_THREAD, 0)]),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_fork, Vec::new()),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_vfork, Vec::new()),
+    ])
+}
+
+/// The filter that a server's child adds, as the kernel lays it out.
+pub(super) fn for_forked_child() -> Vec<u8> {
+    let filter = compile(forks(), errno(EPERM), SeccompAction::Allow);
+    filter
+        .iter()
+        .flat_map(|step| [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat())
+        .collect()
 }

@@ -17,7 +17,7 @@ use rustix::{
 use super::{launch::Child, usage};
 use crate::{Cancel, Ending, Finished, Limit, Limits, Policy, limits::TICK};
 
-enum Stop {
+pub(super) enum Stop {
     Exited,
     Cancelled,
     At(Limit),
@@ -31,14 +31,10 @@ pub(super) fn until_end(
     cancel: &Cancel,
 ) -> io::Result<Option<Finished>> {
     let mut output = [Vec::new(), Vec::new()];
-    let stop = collect(&child, &mut output, policy, limits, cancel);
-    // Before the leader is reaped, its number cannot have gone to another group.
-    let _ = kill_process_group(child.pid, Signal::KILL);
-    let (_, status) =
-        retry_on_intr(|| waitpid(Some(child.pid), WaitOptions::empty()))?.expect("the wait blocks");
-    drop(child);
+    let stop = collect(&child, &child.pidfd, &mut output, policy, limits, cancel);
+    let status = end(child)?;
     let ending = match stop? {
-        Stop::Exited => Ending::from(ExitStatus::from_raw(status.as_raw())),
+        Stop::Exited => status.into(),
         Stop::At(limit) => Ending::Limit(limit),
         Stop::Cancelled => return Ok(None),
     };
@@ -46,8 +42,20 @@ pub(super) fn until_end(
     Ok(Some(Finished { ending, stdout, stderr }))
 }
 
-fn collect(
+/// Ends all that is left of a program, and gives its leader's status.
+pub(super) fn end(child: Child) -> io::Result<ExitStatus> {
+    // Before the leader is reaped, its number cannot have gone to another group.
+    let _ = kill_process_group(child.pid, Signal::KILL);
+    let (_, status) =
+        retry_on_intr(|| waitpid(Some(child.pid), WaitOptions::empty()))?.expect("the wait blocks");
+    drop(child);
+    Ok(ExitStatus::from_raw(status.as_raw()))
+}
+
+/// `exit` becomes readable when the run is over.
+pub(super) fn collect(
     child: &Child,
+    exit: &OwnedFd,
     output: &mut [Vec<u8>; 2],
     policy: &Policy,
     limits: &Limits,
@@ -58,13 +66,13 @@ fn collect(
     let mut open = vec![0, 1];
     let tick = Timespec::try_from(TICK).expect("a short time");
     loop {
-        let watched = open.iter().map(|&stream| &child.output[stream]).chain([&child.pidfd]);
+        let watched = open.iter().map(|&stream| &child.output[stream]).chain([exit]);
         let mut polled: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
         match poll(&mut polled, Some(&tick)) {
             Ok(_) | Err(Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
-        let exited = polled.pop().is_some_and(|pidfd| !pidfd.revents().is_empty());
+        let exited = polled.pop().is_some_and(|exit| !exit.revents().is_empty());
         let ready: Vec<_> =
             open.iter().zip(&polled).filter(|(_, fd)| !fd.revents().is_empty()).map(|(&s, _)| s).collect();
         // Once it has exited, all that it wrote is in the pipes. They are read to the last byte,
