@@ -70,6 +70,7 @@ pub struct Rustc {
     jail: Jail,
     limits: Limits,
     has_std: bool,
+    has_lto: bool,
 }
 
 impl Rustc {
@@ -92,10 +93,8 @@ impl Rustc {
         let mut base = Program::new(toolchain.tool("rustc"), &build.cwd);
         base.args(target.flag())
             .args(target.linker.iter().map(|linker| format!("-Clinker={}", linker.display())));
-        let has_lto =
-            build.flags.iter().any(|flag| flag.split('=').next().is_some_and(|name| name.ends_with("lto")));
         base.args(["-Ccodegen-units=1"])
-            .args((!has_lto).then_some("-Cembed-bitcode=no"))
+            .args((!build.has_lto()).then_some("-Cembed-bitcode=no"))
             .args(&build.flags)
             .args(["-Cstrip=symbols"]);
         base.envs(build.env.iter().cloned()).env("PATH", toolchain.search_path());
@@ -106,7 +105,7 @@ impl Rustc {
                 ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
             );
         }
-        Self { base, policy, jail, limits, has_std: target.has_std }
+        Self { base, policy, jail, limits, has_std: target.has_std, has_lto: build.has_lto() }
     }
 
     /// What `rustc --print cfg` lists for these programs.
@@ -145,7 +144,10 @@ impl Rustc {
         }]);
         program.args(invocation.keeps_dead_code.then_some("-Clink-dead-code"));
         let link = (invocation.emit == Emit::Executable).then_some(("link", EXECUTABLE));
-        for (kind, file) in [("dep-info", DEP_INFO), ("obj", OBJECT)].into_iter().chain(link) {
+        // rustc crashes when link-time optimisation is asked for an object file.
+        let object = (link.is_none() || !self.has_lto).then_some(("obj", OBJECT));
+        program.args((link.is_none() && self.has_lto).then_some("-Clto=off"));
+        for (kind, file) in [Some(("dep-info", DEP_INFO)), object, link].into_iter().flatten() {
             program.args([format!("--emit={kind}={}", folder.join(file).display())]);
         }
         program.args(["--out-dir"]).args([folder]).env("TMPDIR", folder).envs(invocation.env.iter().cloned());

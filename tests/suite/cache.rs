@@ -67,8 +67,9 @@ fn files_that_are_read_or_staged() {
         ""
     });
     notices(
-        &readme(block("compile_fail", "include!(concat!(\"co\", \"de\"));")).file("code", "1 + ()"),
-        edit("code", "()", "1"),
+        &readme(block("compile_fail", "let _: &[u8; 1] = include_bytes!(concat!(\"da\", \"ta\"));"))
+            .file("data", "ab"),
+        edit("data", "b", ""),
     );
 }
 

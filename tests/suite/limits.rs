@@ -77,12 +77,8 @@ fn disk() {
     let unlinked = "let held: Vec<_> = (0..6).map(|_| { std::fs::write(\"a\", vec![1; 1 << 19]).unwrap(); let file = std::fs::File::open(\"a\"); std::fs::remove_file(\"a\").unwrap(); file }).collect();";
     stopped("--disk-limit 1MiB", &format!("{unlinked}{LINGER}"), "disk-limit", "native");
     let mapped = "for file in held { unsafe { mmap(0, 1, 1, 1, std::os::fd::AsRawFd::as_raw_fd(&file.unwrap()), 0) }; }";
-    stopped(
-        "--disk-limit 1MiB",
-        &format!("{MMAP}{}{mapped}{LINGER}", unlinked.replace("1 << 19", "1 << 17")),
-        "disk-limit",
-        "native",
-    );
+    let code = format!("{MMAP}{}{mapped}{LINGER}", unlinked.replace("1 << 19", "1"));
+    assert_eq!(readme(block("expect=runs", &code)).json("").verdicts(), ["failed disk-limit"]);
 }
 
 #[test]

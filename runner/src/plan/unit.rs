@@ -90,7 +90,9 @@ impl<'a> Unit<'a> {
                 .any(|snippet| snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros)
         };
         let batching = match first.expect {
-            _ if !program.can_share_crate || probe.is_some() => Batching::Never,
+            _ if !program.can_share_crate || probe.is_some() || runs && environment.build.has_lto() => {
+                Batching::Never
+            }
             _ if subjects
                 .iter()
                 .any(|(_, block)| block.directives.standalone || block.expect == Expect::Warns) =>

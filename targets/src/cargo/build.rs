@@ -279,6 +279,15 @@ fn readable(flags: &Flags, cwd: &Path, messages: &Messages, native: &[PathBuf]) 
 }
 
 impl Build {
+    /// Whether programs are linked with link-time optimisation, which leaves no object file to inspect.
+    pub fn has_lto(&self) -> bool {
+        self.flags.iter().any(|flag| {
+            matches!(
+                flag.trim_start_matches("-C"),
+                "lto" | "lto=fat" | "lto=thin" | "lto=yes" | "lto=true" | "lto=on"
+            )
+        })
+    }
     /// Adds the libraries of another member, for a document that belongs to the whole workspace.
     pub fn add_libraries_of(&mut self, other: &Self) {
         let name = |value: &str| value.split('=').next().map(str::to_owned);

@@ -30,14 +30,14 @@ impl Cargo {
         let mut alone = None;
         let mut results = Vec::new();
         for package in wanted {
-            let mut result = self.derive(request, package, &with_tests, &metadata);
+            let mut result = self.derive(request, package, &with_tests, &metadata, true);
             if result.is_err() && package.has_library() {
                 // A dev-dependency can turn on a feature, such as `std`, that breaks the library.
                 let messages = match alone.take() {
                     Some(messages) => messages,
                     None => self.keep_going(request, false)?,
                 };
-                result = self.derive(request, package, alone.insert(messages), &metadata);
+                result = self.derive(request, package, alone.insert(messages), &metadata, false);
             }
             results.push(result);
         }
@@ -57,6 +57,7 @@ impl Cargo {
         package: &Package,
         messages: &Messages,
         metadata: &Metadata,
+        has_dev_features: bool,
     ) -> Result<Build, String> {
         let id = &package.metadata.id;
         let failed = || {
@@ -93,6 +94,10 @@ impl Cargo {
             let is_dev = is(DependencyKind::Development);
             let is_on =
                 is(DependencyKind::Normal) && package.uses(&metadata[&dependency.pkg].name, &features);
+            // It is there for the library, but without the features that the examples asked for.
+            if is_dev && is_on && !has_dev_features {
+                absent.push(AbsentCrate { name: dependency.name.clone(), is_broken: true });
+            }
             match artifact(request, messages, &dependency.pkg) {
                 _ if dependency.pkg == *id || !(is_dev || is_on) => {}
                 Some((_, file)) => flags.push("--extern", format!("{}={}", dependency.name, file.display())),
