@@ -6,8 +6,7 @@ pub(crate) const FILE_BYTES: usize = 32 << 20;
 pub(crate) const BLOCK_BYTES: usize = 1 << 20;
 /// Blocks in one document.
 pub(crate) const BLOCKS: usize = 50_000;
-/// Members of one inherited chain, with the prompts of its transcripts. Each is a level of
-/// nesting for rustc.
+/// Members of one inherited chain. Each is a level of nesting for rustc.
 pub(crate) const CHAIN: usize = 2_000;
 /// Levels of includes in a book, as in mdBook.
 pub(crate) const INCLUDE_DEPTH: usize = 10;

@@ -40,6 +40,8 @@ pub struct Invocation<'a> {
     pub test_harness: bool,
     /// Whether to generate code for functions that nothing calls.
     pub keeps_dead_code: bool,
+    /// Whether its braces nest hundreds deep.
+    pub is_deep: bool,
     /// Where rustc may write.
     pub folder: &'a Path,
     /// Files that it may read, beyond the compiler's own.
@@ -98,8 +100,6 @@ impl Rustc {
             .args(&build.flags)
             .args(["-Cstrip=symbols"]);
         base.envs(build.env.iter().cloned()).env("PATH", toolchain.search_path());
-        // A chain of blocks nests a level for each, and rustc's default stack ends near 700.
-        base.env("RUST_MIN_STACK", (256 << 20).to_string());
         if cfg!(not(target_os = "linux")) {
             base.envs(
                 ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
@@ -152,6 +152,8 @@ impl Rustc {
         }
         program.args(["--out-dir"]).args([folder]).env("TMPDIR", folder).envs(invocation.env.iter().cloned());
         unstable::name_standard_input(&mut program, invocation.name);
+        // rustc's usual stack ends near 700 levels. Each of its threads gets this one, and all count as memory.
+        program.envs(invocation.is_deep.then(|| ("RUST_MIN_STACK", (256 << 20).to_string())));
         program.stdin = invocation.source.into();
 
         let mut policy = self.policy.clone();

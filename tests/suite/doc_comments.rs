@@ -70,3 +70,9 @@ fn equal_docs_are_told_apart() {
         [5, 14, 15].map(|line| format!("src/lib.rs:{line}"))
     );
 }
+
+#[test]
+fn the_library_s_own_lines_are_not_taken_for_a_block_s() {
+    let library = "/// ```compile_fail,E0080\n/// p::sized::<0>();\n/// ```\n///\n/// <!-- => failed crashed at+4 -->\n/// ```\n/// p::fail();\n/// ```\npub fn sized<const N: u8>() { const { assert!(N > 0) } }\npub fn fail() { panic!() }";
+    project().package(".", "p", "", library).check("", 2);
+}

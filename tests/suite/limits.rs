@@ -89,9 +89,9 @@ fn compiling() {
     assert_eq!(endless.json("--compile-timeout 3s").verdicts(), ["failed timeout", "passed"]);
     let large = readme(block(
         "compile_fail",
-        "static LARGE: [u8; 3000 << 20] = [1; 3000 << 20]; std::hint::black_box(&LARGE);",
+        "static LARGE: [u8; 1500 << 20] = [1; 1500 << 20]; std::hint::black_box(&LARGE);",
     ));
-    assert_eq!(large.json("--compile-memory 2GiB").verdicts(), ["failed out-of-memory"]);
+    assert_eq!(large.json("--compile-memory 500MiB").verdicts(), ["failed out-of-memory"]);
 }
 
 #[test]

@@ -9,8 +9,8 @@ fn each_assumption_fails_on_exactly_its_platforms() {
     let text = [
         "<!-- => passed | failed crashed at+1 | failed crashed at+1 | failed crashed at+1 | passed -->\n",
         &block("expect=runs", "assert_eq!(usize::BITS, 64);"),
-        "<!-- => passed | failed crashed | failed crashed | failed crashed | failed compile-error -->\n",
-        &block("expect=runs", "std::thread::spawn(|| ()).join().unwrap();"),
+        "<!-- => passed | failed crashed at+2 | failed crashed at+2 | failed crashed at+2 | failed compile-error -->\n",
+        &block("expect=runs", "let _before = 1;\nstd::thread::spawn(|| ()).join().unwrap();"),
         "<!-- => passed | passed | passed | passed | failed compile-error -->\n",
         &block(
             "",

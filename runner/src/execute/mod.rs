@@ -60,6 +60,7 @@ impl<'a> Executor<'a> {
             edition: unit.edition,
             emit,
             test_harness: unit.test_harness,
+            is_deep: unit.program.is_deep(),
             keeps_dead_code: !unit.environment.target.has_std && !unit.program.entry.can_be_named(),
             folder: folder.path(),
             read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
@@ -87,9 +88,9 @@ impl<'a> Executor<'a> {
             let of_level = compiled.diagnostics.iter().filter(|d| d.level == level && !is_harness(d));
             let mut messages: Vec<_> = of_level.map(|diagnostic| Message::new(diagnostic, is_own)).collect();
             for message in &mut messages {
-                message
-                    .labels
-                    .retain(|(spot, _)| !matches!(spot, Spot::File { path, .. } if *path == unit.name));
+                message.labels.retain(
+                    |(spot, _)| !matches!(spot, Spot::File { path, .. } if path.as_os_str() == unit.name),
+                );
             }
             messages
         };

@@ -73,6 +73,8 @@ pub(crate) struct Trace {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Fault {
     pub(crate) spot: Option<Spot>,
+    /// The offset of the block's statement that was running.
+    pub(crate) statement: Option<usize>,
     pub(crate) message: String,
 }
 

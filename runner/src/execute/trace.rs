@@ -58,7 +58,9 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
     for piece in pieces(&stderr, marker) {
         match piece {
             Piece::Record(record::PANIC, text) => {
-                trace.panics.push(fault(text.strip_prefix("panicked at ").unwrap_or(text), program, file));
+                let (statement, text) = text.split_once(" panicked at ").unwrap_or(("", text));
+                let statement = statement.parse().ok().filter(|&offset| offset > 0);
+                trace.panics.push(Fault { statement, ..fault(text, program, file) });
             }
             Piece::Record(record::ERROR, text) => trace.error = Some(fault(text, program, file)),
             Piece::Record(record::UNWOUND, _) => trace.unwound = true,
@@ -90,7 +92,7 @@ fn fault(text: &str, program: &Program, file: &str) -> Fault {
         path if path == file => offset(program.text.as_str(), line, column).map(|at| Spot::Program(at..at)),
         path => Some(Spot::File { path: path.into(), line, column }),
     });
-    Fault { spot, message: message.to_owned() }
+    Fault { spot, statement: None, message: message.to_owned() }
 }
 
 /// A panic's column counts cells on a screen, with four for a tab.

@@ -4,7 +4,12 @@ use dtrun_sandbox::{Ending, Limit, Limits, wasm::MAX_MODULE_BYTES};
 use dtrun_targets::Execution;
 
 use super::{Judgement, hints, places};
-use crate::{Failure, Finding, Location, config::show_size, execute::Trace, plan::Unit};
+use crate::{
+    Failure, Finding, Location,
+    config::show_size,
+    execute::{Spot, Trace},
+    plan::Unit,
+};
 
 /// How the system says that it refuses, or cannot do, what was asked. A program's own words, such
 /// as "permission denied", are not among them.
@@ -117,7 +122,9 @@ pub(super) fn end(unit: &Unit, trace: &Trace, limits: &Limits) -> End {
         Ending::Refused(why) => format!("was stopped: {why}"),
         Ending::Aborted | Ending::Limit(_) => "aborted".to_owned(),
     };
-    let at = fault.and_then(|fault| places::location(unit, fault.spot.as_ref()?));
+    let place = |spot: Option<&Spot>| places::location(unit, spot?);
+    let statement = fault.and_then(|fault| place(fault.statement.map(|at| Spot::Program(at..at)).as_ref()));
+    let at = fault.and_then(|fault| place(fault.spot.as_ref())).or(statement);
     let is_refusal = matches!(trace.ending, Ending::Refused(_))
         || is_refusal(&trace.all_text())
         || is_wasm && misses_outside_file(unit, trace);
@@ -139,9 +146,11 @@ pub(super) fn report(
     finding
         .notes
         .extend(earlier.map(|panic| format!("note: there was a panic before that: {}", panic.message)));
-    if let (None, Some(crate::execute::Spot::File { path, line, column })) =
-        (&crash.at, trace.panics.last().and_then(|panic| panic.spot.as_ref()))
+    if let Some(Spot::File { path, line, column }) = trace.panics.last().and_then(|panic| panic.spot.as_ref())
+        && crash.at.as_ref().is_none_or(|at| at.line != *line)
     {
+        // The standard library's paths start with the compiler's commit.
+        let path = path.strip_prefix("/rustc").map_or(path.clone(), |rest| rest.iter().skip(1).collect());
         finding.notes.push(format!("note: the panic is at {}:{line}:{column}", path.display()));
     }
     judgement.fail(failure, finding);

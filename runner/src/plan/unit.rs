@@ -110,7 +110,7 @@ impl<'a> Unit<'a> {
         };
         let name = context.include_base.as_deref().unwrap_or(&first.fence.at.file.path);
         let mut unit = Self {
-            name: name.strip_prefix(&environment.build.cwd).unwrap_or(name).to_owned(),
+            name: spelt_apart(name.strip_prefix(&environment.build.cwd).unwrap_or(name)),
             edition,
             test_harness: first.directives.test_harness,
             runs: if runs { runs_for(material, &program, &subjects) } else { Vec::new() },
@@ -199,6 +199,12 @@ impl Material<'_> {
             ..limits
         }
     }
+}
+
+/// The same file, with a `.` before its name. A doc comment's file is also the library's, and places
+/// in the program must not be taken for places in the library.
+fn spelt_apart(path: &Path) -> PathBuf {
+    path.with_file_name(".").join(path.file_name().unwrap_or_default())
 }
 
 /// A run for each set of limits among the subjects, and one for each prompt that should panic.

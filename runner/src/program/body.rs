@@ -25,7 +25,7 @@ enum Returns {
 struct Writer<'a, 'r> {
     program: &'a mut Program,
     recipe: &'a Recipe<'r>,
-    open_braces: usize,
+
     /// The paths imported in the current braces, which flat parts must not import again.
     imported: HashSet<&'r str>,
     /// The code at the end, which nothing is built on, if it is to be copied as it is.
@@ -35,14 +35,8 @@ struct Writer<'a, 'r> {
 
 pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     let Some((last, before)) = recipe.parts.split_last() else { return };
-    let mut writer = Writer {
-        program,
-        recipe,
-        open_braces: 0,
-        imported: HashSet::new(),
-        verbatim: None,
-        returns: Returns::Unit,
-    };
+    let mut writer =
+        Writer { program, recipe, imported: HashSet::new(), verbatim: None, returns: Returns::Unit };
     let is_alone = before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
     let (Some((_, block)), [snippet]) = (last.block, last.snippets) else { return writer.nested(false) };
 
@@ -82,9 +76,16 @@ impl<'r> Writer<'_, 'r> {
         }
     }
 
+    fn waypoint(&mut self) {
+        if self.program.is_observed() {
+            self.program.waypoints.push(self.program.text.len());
+            self.push(&" ".repeat(super::roots::WAYPOINT_BYTES));
+        }
+    }
+
     fn open(&mut self) {
         self.push("{");
-        self.open_braces += 1;
+        self.program.depth += 1;
         self.imported.clear();
     }
 
@@ -98,6 +99,9 @@ impl<'r> Writer<'_, 'r> {
                 .filter(|statement| statement.range.end <= end && keep(&statement.kind))
         };
         for statement in kept() {
+            if matches!(statement.kind, Kind::Action | Kind::Macro(false)) {
+                self.waypoint();
+            }
             self.statement(snippet, statement);
         }
         for statement in kept() {
@@ -293,7 +297,7 @@ impl<'r> Writer<'_, 'r> {
 
         self.program.own(None);
         self.push(if returns == Returns::AnyError { "__dtrun::_Result::Ok(())" } else { "" });
-        self.push(&"}".repeat(self.open_braces));
+        self.push(&"}".repeat(self.program.depth));
         self.program.own(Some(last.owner()));
         let call = match returns {
             Returns::Unit => "",
@@ -343,6 +347,8 @@ impl<'r> Writer<'_, 'r> {
             TailKind::TypedOk | TailKind::Value => "let _ = ",
             TailKind::Doubtful => "",
         };
+        self.waypoint();
+        self.push("\n");
         self.around(before, snippet, &tail.range, ";");
     }
 

@@ -41,7 +41,7 @@ pub(crate) mod record {
     pub(crate) const VALUE: char = 'V';
     /// On standard output: the same, over several lines.
     pub(crate) const PRETTY: char = 'L';
-    /// On standard error: what the panic hook was told.
+    /// On standard error: the offset of the running statement, or 0, and what the panic hook was told.
     pub(crate) const PANIC: char = 'P';
     /// On standard error: a panic has unwound `main`.
     pub(crate) const UNWOUND: char = 'U';
@@ -107,7 +107,9 @@ fn _word(index: usize) -> u32 { _TICKET[index].load(Relaxed) }
 fn _record(stream: u32, text: ::std::fmt::Arguments<'_>) {
     _write(stream, ::std::format_args!("\u{1}{0}.{1}\n{2}\u{1}{0}.{1}\n", _word(0), _word(1), text))
 }
-fn _hook(info: &::std::panic::PanicHookInfo<'_>) { _flush(); _record(2, ::std::format_args!("P{}", info)) }
+static _AT: AtomicU32 = AtomicU32::new(0);
+pub(crate) fn _at(offset: u32) { _AT.store(offset, Relaxed) }
+fn _hook(info: &::std::panic::PanicHookInfo<'_>) { _flush(); _record(2, ::std::format_args!("P{} {}", _AT.load(Relaxed), info)) }
 pub(crate) fn _start() -> usize {
     if _word(2) == !0 {
         let (mut bytes, mut at) = ([0u8; 20], 0);

@@ -128,16 +128,26 @@ pub(crate) struct Program {
     pub(crate) header: [Range<usize>; 2],
     /// Whose code each of the harness's marks announces.
     pub(crate) steps: Vec<Owner>,
+    /// Blank stretches, each before a statement, that a program built alone fills with a note of
+    /// where it is. That places a panic which happens inside a library.
+    pub(crate) waypoints: Vec<usize>,
     pub(crate) entry: Entry,
     pub(crate) uses_harness: bool,
     /// Whether it would do the same as a module among other programs.
     pub(crate) can_share_crate: bool,
     owners: Vec<(usize, Option<Owner>)>,
+    /// How many braces dtrun has opened around its last part.
+    depth: usize,
 }
 
 impl Program {
     pub(crate) fn owner_at(&self, offset: usize) -> Option<Owner> {
         self.owners[..self.owners.partition_point(|&(start, _)| start <= offset)].last()?.1
+    }
+
+    /// Whether it nests more braces than rustc's usual stack is sure to hold.
+    pub(crate) fn is_deep(&self) -> bool {
+        self.depth > 100
     }
 
     /// Whether its runs say which steps they reach.
@@ -166,10 +176,12 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
         text: MappedText::default(),
         header: [0..0, 0..0],
         steps: Vec::new(),
+        waypoints: Vec::new(),
         entry: Entry::Wrapper,
         uses_harness: false,
         can_share_crate: recipe.parts.iter().flat_map(|part| part.snippets).all(shares),
         owners: Vec::new(),
+        depth: 0,
     };
     header::write(&mut program, recipe);
     body::write(&mut program, recipe);
@@ -178,6 +190,6 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
     let text = program.text.as_str();
     let lints_exports = ["missing_", "unreachable_pub", "unnameable"].iter().any(|lint| text.contains(lint))
         && text.contains("pub ");
-    program.can_share_crate &= program.entry != Entry::Foreign && !lints_exports;
+    program.can_share_crate &= program.entry != Entry::Foreign && !lints_exports && !program.is_deep();
     program
 }

@@ -14,6 +14,9 @@ pub(crate) const MODULE_PREFIX: &str = "__dtrun_block_";
 /// The start of each module's file name in a batch.
 pub(crate) const FILE_PREFIX: &str = "__dtrun_file_";
 
+/// Room for `__dtrun::_at(N);`.
+pub(crate) const WAYPOINT_BYTES: usize = 24;
+
 fn channel(target: &Target, runs: bool) -> Channel {
     if runs { Channel::of(target) } else { Channel::None }
 }
@@ -30,6 +33,11 @@ fn admit_imports(root: String, channel: Channel) -> String {
 /// The program's text, followed by what it needs; so offsets in both are the same.
 pub(crate) fn alone(program: &Program, target: &Target, runs: bool) -> String {
     let mut root = program.text.as_str().to_owned();
+    for &at in &program.waypoints {
+        // The statement starts after the line feed that follows.
+        let call = format!("__dtrun::_at({});", at + WAYPOINT_BYTES + 1);
+        root.replace_range(at..at + call.len(), &call);
+    }
     // Without `std` the crate is a library, and rustc generates no code for what nothing uses.
     if !target.has_std && program.entry.can_be_named() {
         root.push_str("\n#[used] static __DTRUN_MAIN: fn() = || { let _ = main(); };");
