@@ -65,6 +65,8 @@ fn each_platform_has_its_features_and_a_broken_one_costs_only_itself() {
         ["passed", "skipped blocked", "passed", "skipped blocked"]
     );
     assert_eq!(run.problems("error"), ["Cargo.toml:1"]);
+    project.write("native.md", block("platform=native", ""));
+    assert_eq!(project.json("native.md --platform all").exits(0).verdicts(), ["passed", "skipped platform"]);
     project
         .file("dtrun.toml", "[platform.wasm32-wasip1]\nno-default-features = true")
         .check("--platform all", 4);

@@ -52,7 +52,11 @@ pub(super) fn without_hash_commands(text: &str) -> String {
 fn without_commands(text: &str) -> String {
     let defuse = |line: &str| {
         let is_command = line.contains("::")
-            && anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+            && anstream::adapter::strip_str(line)
+                .to_string()
+                .trim_start()
+                .strip_prefix("::")
+                .is_some_and(|rest| rest.contains("::"));
         if is_command { line.replacen("::", "\\::", 1) } else { line.to_owned() }
     };
     without_hash_commands(&text.split('\n').map(defuse).collect::<Vec<_>>().join("\n"))

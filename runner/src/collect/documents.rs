@@ -1,7 +1,7 @@
 //! Reads each page and each item's docs in its dialect.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -14,7 +14,7 @@ use crate::{
     Error, Problem,
     doc_comments::{self, ItemDocs},
     document::{self, Block, Context, Dialect},
-    project::{Builds, Project, Site, paths},
+    project::{Builds, Project, Site, may_include, paths},
 };
 
 /// An item's docs, with the platforms on which they are just so.
@@ -62,7 +62,7 @@ pub(super) fn read(
     pages: &mut [Page],
     rust: &[RustSource],
 ) -> Result<(Vec<Entry>, Vec<Problem>), Error> {
-    let includers = includers(builds, pages);
+    let includers = includers(builds);
     let read_page = |page: &mut Page| {
         let includer = includers.get(page.file.path.as_path()).filter(|_| page.book.is_none());
         page.is_included = includer.is_some() || page.site.is_none() && is_named_by_library(&page.file.path);
@@ -174,19 +174,13 @@ fn require_blocks(project: &Project, entries: &[Entry], path: &Path, lines: &Lin
 
 /// For a page with no code, nothing is built, and this guess only decides which links may name items.
 fn is_named_by_library(page: &Path) -> bool {
-    let root = paths::above(page, "Cargo.toml")
-        .and_then(|package| std::fs::read_to_string(package.join("src/lib.rs")).ok());
-    root.zip(page.file_name()).is_some_and(|(source, name)| source.contains(&format!("{}\"", name.display())))
+    paths::above(page, "Cargo.toml").is_some_and(|package| may_include(package, page))
 }
 
 /// For each Markdown file that a library includes as docs, an item that includes it.
-fn includers<'b>(builds: &'b Builds, pages: &[Page]) -> HashMap<PathBuf, &'b ItemDocs> {
-    let packages = pages.iter().filter_map(|page| page.site.as_ref()?.package.as_ref());
-    let members: BTreeSet<_> = packages
-        .flat_map(|package| package.members.iter().map(|&member| (package.workspace, member)))
-        .collect();
+fn includers(builds: &Builds) -> HashMap<PathBuf, &ItemDocs> {
     let mut found = HashMap::new();
-    for item in members.into_iter().flat_map(|member| builds.docs(member)).flat_map(|(_, docs)| &docs.items) {
+    for item in builds.all_docs().flat_map(|docs| &docs.items) {
         let mut files: Vec<_> =
             item.text.pieces().iter().filter_map(|piece| Some(&piece.origin.as_ref()?.file)).collect();
         files.dedup_by(|a, b| Arc::ptr_eq(a, b));

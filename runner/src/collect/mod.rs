@@ -15,8 +15,8 @@ use crate::{
     Error, Expect, Problem, Severity,
     book::{self, Book},
     directive::Name,
-    document::{Block, Document},
-    project::{Builds, Checkout, Project, Site},
+    document::{Block, Document, Preview},
+    project::{Builds, Checkout, Need, Project, Site},
     text::{MappedText, SourceFile, did_you_mean, nearest},
 };
 
@@ -41,6 +41,7 @@ pub(crate) struct Page {
     pub(crate) is_included: bool,
     /// `None` if it has no code, so that nothing need be built for it.
     site: Option<Arc<Site>>,
+    only_for: Option<Vec<Name>>,
 }
 
 pub(crate) struct Collection {
@@ -90,16 +91,24 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
     let rust: Vec<RustSource> = rust.into_iter().map(site_of).collect::<Result<_, Error>>()?;
 
     // A book's dialect does not depend on the library's docs.
-    let mut sites: Vec<_> = pages
-        .iter()
-        .filter_map(|page| Some((page.site.clone()?, page.book.is_none())))
-        .chain(rust.iter().map(|(_, site)| (site.clone(), true)))
+    let of_pages = pages.iter().filter_map(|page| {
+        Some(Need { site: page.site.clone()?, docs: page.book.is_none(), only_for: page.only_for.clone() })
+    });
+    let mut needs: Vec<_> = of_pages
+        .chain(rust.iter().map(|(_, site)| Need { site: site.clone(), docs: true, only_for: None }))
         .collect();
-    sites.sort_by_key(|(site, needs_docs)| (site.id, !needs_docs));
-    sites.dedup_by_key(|(site, _)| site.id);
+    needs.sort_by_key(|need| need.site.id);
+    needs.dedup_by(|next, kept| {
+        let is_same = next.site.id == kept.site.id;
+        if is_same {
+            kept.docs |= next.docs;
+            kept.only_for = kept.only_for.take().zip(next.only_for.take()).map(|(a, b)| [a, b].concat());
+        }
+        is_same
+    });
 
     let mut builds = Builds::default();
-    builds.add(project, &sites, project.targets(&project.settings.platforms, announce)?, announce)?;
+    builds.add(project, &needs, project.targets(&project.settings.platforms, announce)?, announce)?;
     let (mut entries, mut problems) = documents::read(project, &builds, &mut pages, &rust)?;
     problems.extend(unknown_names(project, &entries)?);
     stop_at_mistakes(&problems)?;
@@ -117,7 +126,7 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
         }
     }
     if !named.is_empty() {
-        builds.add(project, &sites, project.targets(&named, announce)?, announce)?;
+        builds.add(project, &needs, project.targets(&named, announce)?, announce)?;
         (entries, problems) = documents::read(project, &builds, &mut pages, &rust)?;
         stop_at_mistakes(&problems)?;
     }
@@ -125,7 +134,7 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
     problems.extend(sources.books.iter().flat_map(|book| book.problems.clone()));
     problems.extend(pages.iter().flat_map(|page| page.chapter.problems.clone()));
     problems.append(&mut builds.problems);
-    let sites = sites.into_iter().map(|(site, _)| site).collect();
+    let sites = needs.into_iter().map(|need| need.site).collect();
     Ok(Collection { entries, pages, sites, builds, problems, notes: sources.notes })
 }
 
@@ -141,17 +150,27 @@ fn read_pages(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Page>, 
             Kind::Chapter(book) => (book::chapter(&file, &checkout), Some(book)),
             _ => (book::Chapter { text: MappedText::of_file(&file), ..book::Chapter::default() }, None),
         };
-        let may_need_build = crate::document::may_hold_rust(&file, &chapter.text);
+        let preview = crate::document::preview(&file, &chapter.text);
         Ok((
-            Page { file, chapter, checkout, book, lines: source.lines, is_included: false, site: None },
-            may_need_build,
+            Page {
+                file,
+                chapter,
+                checkout,
+                book,
+                lines: source.lines,
+                is_included: false,
+                site: None,
+                only_for: None,
+            },
+            preview,
         ))
     };
     let pages: Vec<_> = sources.into_par_iter().zip(checkouts).map(read).collect::<Result<_, Error>>()?;
-    let place = |(mut page, may_need_build): (Page, bool)| {
-        page.site = may_need_build
-            .then(|| project.site(&folder(&page.file.path), Some(&page.file.path)))
-            .transpose()?;
+    let place = |(mut page, preview): (Page, Option<Preview>)| {
+        if let Some(Preview { code, only_for }) = preview {
+            page.site = Some(project.site(&folder(&page.file.path), Some((&page.file.path, &code)))?);
+            page.only_for = only_for;
+        }
         Ok(page)
     };
     pages.into_iter().map(place).collect()

@@ -101,6 +101,11 @@ pub(crate) struct Name {
     pub(crate) at: Location,
 }
 
+/// Whether a `platform=` list has this target.
+pub(crate) fn is_for(names: &[Name], target: &dtrun_targets::Target) -> bool {
+    names.iter().any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
+}
+
 impl PartialEq for Name {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text

@@ -10,7 +10,7 @@ pub(crate) use markdown::Fence;
 
 use crate::{
     Expect, Location,
-    directive::Directives,
+    directive::{Directives, Name},
     text::{MappedText, SourceFile, indentation, line_ranges},
     transcript::{Invalid, Transcript},
 };
@@ -109,11 +109,23 @@ pub(crate) fn reveal(body: &MappedText) -> MappedText {
     code
 }
 
-/// Whether either dialect finds a block in a text, or anything to say about it.
-pub(crate) fn may_hold_rust(file: &Arc<SourceFile>, text: &MappedText) -> bool {
-    text.as_str().contains("```rust\n")
-        || [Dialect::Rustdoc, Dialect::Plain].into_iter().any(|dialect| {
-            let (document, problems) = read(file.clone(), text, Context { dialect, ..Context::default() });
-            !document.blocks.is_empty() || !problems.is_empty()
-        })
+/// What can be said of a text before its dialect is known.
+pub(crate) struct Preview {
+    /// The code of all that either dialect takes for a block.
+    pub(crate) code: String,
+    /// The only platforms that those blocks are for, if each of them names some.
+    pub(crate) only_for: Option<Vec<Name>>,
+}
+
+/// `None` if neither dialect finds a block, or anything to say.
+pub(crate) fn preview(file: &Arc<SourceFile>, text: &MappedText) -> Option<Preview> {
+    let reading = |dialect| read(file.clone(), text, Context { dialect, ..Context::default() });
+    let (rustdoc, plain) = rayon::join(|| reading(Dialect::Rustdoc), || reading(Dialect::Plain));
+    let blocks = || rustdoc.0.blocks.iter().chain(&plain.0.blocks);
+    let lists: Option<Vec<_>> = blocks().map(|block| block.directives.platforms.clone()).collect();
+    let is_empty = blocks().next().is_none() && rustdoc.1.is_empty() && plain.1.is_empty();
+    (!is_empty).then(|| Preview {
+        code: blocks().map(|block| block.code.as_str()).collect(),
+        only_for: lists.map(|lists| lists.concat()),
+    })
 }

@@ -49,7 +49,6 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
                 );
             }
             (Piece::Record(record::VALUE, value), Some((_, shown))) => shown.value = Some(value.to_owned()),
-            (Piece::Record(record::PRETTY, value), Some((_, shown))) => shown.pretty = Some(value.to_owned()),
             (Piece::Printed(text), Some((_, shown))) => shown.printed.push_str(text),
             (Piece::Printed(text), None) => trace.stdout.push_str(text),
             (Piece::Record(..), _) => {}

@@ -7,13 +7,13 @@ use super::{
     value::{entry_matches, matches},
 };
 
-pub(super) fn value(expected: &str, actual: &str, pretty: Option<&str>) -> String {
+pub(super) fn value(expected: &str, actual: &str) -> String {
     if matches(expected, actual) {
         return expected.to_owned();
     }
     let pattern = tree::parse(expected);
     if !pattern.entries.iter().any(|entry| entry.has_wildcard) {
-        return pretty.unwrap_or(actual).to_owned();
+        return super::layout::wrapped(actual);
     }
     Mender { expected, actual }.entries(&pattern, &tree::parse(actual)).join(", ")
 }

@@ -2,6 +2,7 @@
 //!
 //! Printed text is compared by lines, and a value's `Debug` form by tokens.
 
+mod layout;
 mod lines;
 mod mend;
 mod tree;
@@ -16,8 +17,6 @@ pub(crate) struct Shown {
     pub(crate) printed: String,
     /// The `Debug` form of its value.
     pub(crate) value: Option<String>,
-    /// The same over several lines, if it is long.
-    pub(crate) pretty: Option<String>,
 }
 
 impl Shown {
@@ -27,8 +26,7 @@ impl Shown {
 
     /// As a transcript would give it.
     pub(crate) fn text(&self) -> String {
-        let value = self.pretty.as_deref().or(self.value());
-        lines::split(&self.printed).into_iter().chain(value).collect::<Vec<_>>().join("\n")
+        lines::split(&self.printed).into_iter().chain(self.value()).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -103,7 +101,7 @@ pub(crate) fn mend_prompt(expected: &str, shown: &Shown) -> String {
 
     let mut mended = lines::mend(&expected[..at], &printed).join("\n");
     mended.push_str(if mended.is_empty() { "" } else { "\n" });
-    mended.push_str(&mend::value(&expected[at..].join("\n"), value, shown.pretty.as_deref()));
+    mended.push_str(&mend::value(&expected[at..].join("\n"), value));
     if prompt_matches(&mended, shown) { mended } else { shown.text() }
 }
 

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::*;
 
 fn shown(printed: &str, value: &str) -> Shown {
-    Shown { printed: printed.into(), value: Some(value.into()), pretty: None }
+    Shown { printed: printed.into(), value: Some(value.into()) }
 }
 
 #[test]
@@ -58,6 +58,16 @@ fn mending_keeps_wildcards_that_still_match() {
         assert_eq!(mend_prompt(expected, &shown("", actual)), mended);
     }
     assert_eq!(mend_output("took [..]\n...\nold", "took 3ms\na\nb\nnew"), "took [..]\n...\nnew");
+}
+
+#[test]
+fn a_long_value_is_mended_over_few_lines() {
+    let value = format!("Grid {{ name: \"a\", cells: {:?} }}", [1000; 14]);
+    let cells = format!("{}1000,\n        1000, 1000,", "1000, ".repeat(11));
+    assert_eq!(
+        mend_prompt("?", &shown("", &value)),
+        format!("Grid {{\n    name: \"a\",\n    cells: [\n        {cells}\n    ],\n}}")
+    );
 }
 
 /// At quadratic cost, these sizes would not finish.

@@ -4,8 +4,12 @@ use dtrun_targets::Target;
 
 use super::Material;
 use crate::{
-    Error, Expect, Finding, Problem, Skip, directive::Name, document::Block, input_limits,
-    project::Environment, shape::Snippet,
+    Error, Expect, Finding, Problem, Skip,
+    directive::{Name, is_for},
+    document::Block,
+    input_limits,
+    project::Environment,
+    shape::Snippet,
 };
 
 #[derive(Debug, Clone)]
@@ -20,10 +24,6 @@ impl Admission {
     pub(super) fn invalid(message: impl Into<String>, at: Option<crate::Location>) -> Self {
         Self::Invalid(Box::new(Finding::new(message, at)))
     }
-}
-
-fn is_for(names: &[Name], target: &Target) -> bool {
-    names.iter().any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
 }
 
 /// What can be said without the platform's build.

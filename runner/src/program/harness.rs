@@ -39,8 +39,6 @@ pub(crate) mod record {
     pub(crate) const STEP: char = 'S';
     /// On standard output: the `Debug` form of a prompt's value.
     pub(crate) const VALUE: char = 'V';
-    /// On standard output: the same, over several lines.
-    pub(crate) const PRETTY: char = 'L';
     /// On standard error: the offset of the running statement, or 0, and what the panic hook was told.
     pub(crate) const PANIC: char = 'P';
     /// On standard error: a panic has unwound `main`.
@@ -143,7 +141,6 @@ pub(crate) fn _selected(step: u32) -> bool { step == _word(3) }
 pub(crate) fn _show(value: &dyn Debug) {
     let text = ::std::format!("V{:?}", value);
     _record(1, ::std::format_args!("{}", text));
-    if text.len() > 80 && text.len() < 4000 { _record(1, ::std::format_args!("{}", ::std::format!("L{:#?}", value))) }
 }
 "#;
 

@@ -9,7 +9,10 @@ use dtrun_targets::{Build, Features, Package, Platform, Target};
 use rayon::prelude::*;
 
 use super::{Environment, MANIFEST, Project, Site, library_docs::LibraryDocs};
-use crate::{Error, Location, Problem};
+use crate::{
+    Error, Location, Problem,
+    directive::{Name, is_for},
+};
 
 /// A member of one of the project's workspaces.
 pub(crate) type Member = (usize, usize);
@@ -25,7 +28,17 @@ pub(crate) struct Builds {
     pub(crate) problems: Vec<Problem>,
 }
 
-type Built = HashMap<Member, Result<Build, String>>;
+/// What a site's documents need to be built.
+#[derive(Clone)]
+pub(crate) struct Need {
+    pub(crate) site: Arc<Site>,
+    /// Whether the docs of its libraries are to be collected.
+    pub(crate) docs: bool,
+    /// The only platforms that its blocks are for, if each of them names some.
+    pub(crate) only_for: Option<Vec<Name>>,
+}
+
+type Built = BTreeMap<Member, Result<Build, String>>;
 
 impl Builds {
     pub(crate) fn environment(&self, site: &Site, platform: &Platform) -> Option<&Environment> {
@@ -39,43 +52,52 @@ impl Builds {
         })
     }
 
-    /// Builds for more platforms. The docs of the sites marked `true` are collected as well.
+    /// The docs of every library on every platform, in a fixed order.
+    pub(crate) fn all_docs(&self) -> impl Iterator<Item = &LibraryDocs> {
+        let members: BTreeSet<_> = self.docs.keys().map(|(member, _)| *member).collect();
+        members.into_iter().flat_map(|member| self.docs(member)).map(|(_, docs)| docs)
+    }
+
+    /// Builds for more platforms.
     pub(crate) fn add(
         &mut self,
         project: &Project,
-        sites: &[(Arc<Site>, bool)],
+        needs: &[Need],
         targets: Vec<Target>,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<(), Error> {
         let targets: Vec<_> = targets.into_iter().map(Arc::new).collect();
-        let members = |with_docs: bool| -> BTreeSet<Member> {
-            let packages = sites
+        let prepare = |target: &Arc<Target>| {
+            let needs: Vec<_> = needs
                 .iter()
-                .filter(|(_, docs)| *docs || !with_docs)
-                .filter_map(|(site, _)| site.package.as_ref());
-            packages
-                .flat_map(|package| package.members.iter().map(|&member| (package.workspace, member)))
-                .collect()
+                .filter(|need| need.only_for.as_ref().is_none_or(|names| is_for(names, target)))
+                .collect();
+            let members = |with_docs: bool| -> BTreeMap<Member, &Site> {
+                let sites = needs
+                    .iter()
+                    .filter(|need| need.docs || !with_docs)
+                    .filter_map(|need| Some((&*need.site, need.site.package.as_ref()?)));
+                sites
+                    .flat_map(|(site, package)| {
+                        package.members.iter().map(move |&member| ((package.workspace, member), site))
+                    })
+                    .collect()
+            };
+            let built = build(project, &members(false).into_keys().collect(), target, announce)?;
+            let collect = |(member, site): (Member, &Site)| {
+                Some((
+                    member,
+                    LibraryDocs::collect(project, site, member, target, built[&member].as_ref().ok()?)
+                        .transpose()?,
+                ))
+            };
+            let docs: Vec<_> = members(true).into_par_iter().filter_map(collect).collect();
+            Ok((needs, built, docs))
         };
-        let (needed, documented) = (members(false), members(true));
-        let results: Vec<_> = targets
-            .par_iter()
-            .map(|target| {
-                let built = build(project, &needed, target, announce)?;
-                let collect = |&member: &Member| {
-                    Some((
-                        member,
-                        LibraryDocs::collect(project, sites, member, target, built[&member].as_ref().ok()?)
-                            .transpose()?,
-                    ))
-                };
-                let docs: Vec<_> = documented.par_iter().filter_map(collect).collect();
-                Ok::<_, Error>((built, docs))
-            })
-            .collect::<Result<_, _>>()?;
+        let results: Vec<_> = targets.par_iter().map(prepare).collect::<Result<_, Error>>()?;
 
         let mut failures = Vec::new();
-        for (target, (mut built, docs)) in targets.iter().zip(results) {
+        for (target, (needs, mut built, docs)) in targets.iter().zip(results) {
             for (member, docs) in docs {
                 match docs {
                     Ok(docs) => drop(self.docs.insert((member, target.platform.clone()), docs)),
@@ -83,13 +105,13 @@ impl Builds {
                     Err(error) => return Err(error),
                 }
             }
-            for &member in &needed {
-                match &built[&member] {
+            for (&member, result) in &built {
+                match result {
                     Ok(build) => self.warn_of_absent(project, member, target, build),
                     Err(why) => failures.push(Problem::error(manifest(project, member), why)),
                 }
             }
-            for (site, _) in sites {
+            for Need { site, .. } in needs {
                 if let Some(build) = build_of(site, &built) {
                     let environment =
                         Environment::new(self.environments.len(), project, site, target.clone(), build)?;

@@ -88,20 +88,12 @@ impl LibraryDocs {
     /// `None` if the member has no library.
     pub(super) fn collect(
         project: &Project,
-        sites: &[(Arc<Site>, bool)],
+        site: &Site,
         member: Member,
         target: &Target,
         build: &Build,
     ) -> Result<Option<Self>, Error> {
-        let sees = |site: &&Arc<Site>| {
-            site.package
-                .as_ref()
-                .is_some_and(|own| own.workspace == member.0 && own.members.contains(&member.1))
-        };
-        let (Some(library), Some(site)) = (&build.library, sites.iter().map(|(site, _)| site).find(sees))
-        else {
-            return Ok(None);
-        };
+        let Some(library) = &build.library else { return Ok(None) };
         let host = &project.host;
         let reader = Reader { checkout: &site.checkout, build, is_untrusted: host.is_untrusted };
 

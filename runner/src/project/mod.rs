@@ -15,12 +15,12 @@ use std::{
     time::SystemTime,
 };
 
-pub(crate) use builds::Builds;
+pub(crate) use builds::{Builds, Need};
 pub(crate) use checkout::{Checkout, root_of, walk};
 use dtrun_sandbox::{Cancel, Jail, WorkDir};
 use dtrun_targets::{Cargo, CargoOptions, Package, Toolchain, Workspace};
 pub(crate) use environment::Environment;
-pub(crate) use site::Site;
+pub(crate) use site::{Site, may_include};
 
 use crate::{Config, Error, config::Settings};
 

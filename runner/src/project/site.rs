@@ -1,6 +1,7 @@
 //! Where a document lives: which package's libraries its blocks see, and which files.
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -36,11 +37,11 @@ pub(crate) struct SitePackage {
 }
 
 impl Project<'_> {
-    /// The site of the documents in `folder`. `file` is the document, if there is just one.
-    pub(crate) fn site(&mut self, folder: &Path, file: Option<&Path>) -> Result<Arc<Site>, Error> {
+    /// The site of the documents in `folder`. `page` is a Markdown file there, with its code.
+    pub(crate) fn site(&mut self, folder: &Path, page: Option<(&Path, &str)>) -> Result<Arc<Site>, Error> {
         let checkout = self.checkout(folder)?;
         let package = manifest_folder(folder, &checkout)
-            .map(|manifest| self.members_at(manifest, file, &checkout))
+            .map(|manifest| self.members_at(manifest, page, &checkout))
             .transpose()?;
         let package = package.filter(|(_, members)| !members.is_empty());
         let is_same = |site: &&Arc<Site>| {
@@ -105,7 +106,7 @@ impl Project<'_> {
     fn members_at(
         &mut self,
         folder: &Path,
-        file: Option<&Path>,
+        page: Option<(&Path, &str)>,
         checkout: &Checkout,
     ) -> Result<(usize, Vec<usize>), Error> {
         let holds = |known: &super::CargoProject| {
@@ -123,22 +124,46 @@ impl Project<'_> {
         if let Some(own) = members.iter().position(|member| member.folder == folder) {
             return Ok((at, vec![own]));
         }
-        // The root of a workspace that is no package: its documents are about all the members,
-        // and first about one that calls the document its README.
+        // The root of a workspace that is no package: a document there is about the members that
+        // its code names or that include it, and first about one that calls it its README.
+        let Some((file, code)) = page else { return Ok((at, Vec::new())) };
+        let code: Vec<_> =
+            self.settings.predef.iter().map(|predef| predef.code.as_str()).chain([code]).collect();
+        let words: HashSet<_> =
+            code.iter().flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let is_meant = |member: &Package| {
+            member.has_library()
+                && (words.contains(member.crate_name().as_str()) || may_include(&member.folder, file))
+        };
         let selected = if at == 0 && self.own_workspace().is_some() {
             self.selected()?
         } else {
             members.iter().filter(|member| member.is_default).collect()
         };
-        let is_readme = |member: &Package| {
-            member.readme().is_some_and(|readme| Some(paths::normalized(&readme).as_path()) == file)
-        };
+        let is_readme =
+            |member: &Package| member.readme().is_some_and(|readme| paths::normalized(&readme) == file);
         let mut seen: Vec<_> = (0..members.len())
             .filter(|&at| {
-                members[at].has_library() && selected.iter().any(|other| other.folder == members[at].folder)
+                is_meant(&members[at])
+                    && (is_readme(&members[at])
+                        || selected.iter().any(|other| other.folder == members[at].folder))
             })
             .collect();
         seen.sort_by_key(|&at| !is_readme(&members[at]));
         Ok((at, seen))
     }
+}
+
+/// Whether the root of a package's library names a file, as it would to include it. This is a guess,
+/// for deciding what is worth building.
+pub(crate) fn may_include(package: &Path, file: &Path) -> bool {
+    let source = std::fs::read_to_string(package.join("src/lib.rs")).unwrap_or_default();
+    let named =
+        source.split('"').filter(|text| file.file_name().is_some_and(|name| Path::new(text).ends_with(name)));
+    source.contains("CARGO_PKG_README")
+        || named.into_iter().any(|text| {
+            [package.join("src"), package.to_owned()]
+                .iter()
+                .any(|base| paths::normalized(&base.join(text.trim_start_matches('/'))) == file)
+        })
 }
