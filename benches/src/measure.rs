@@ -10,7 +10,7 @@ use crate::{AS_DTRUN, Result};
 
 /// Rounds are added until there are this many, or this much time has gone and there are three.
 const ROUNDS: usize = 9;
-const BUDGET: Duration = Duration::from_secs(20);
+const BUDGET: Duration = Duration::from_secs(10);
 
 /// How many blocks passed, and how many failed.
 pub(crate) type Tally = (u64, u64);

@@ -35,6 +35,7 @@ const PASSED_ON: [&str; 5] = [
 ];
 
 /// The folders of cargo's home that hold downloaded packages, and no credentials.
+#[cfg(unix)]
 const DOWNLOADS: [&str; 2] = ["registry", "git"];
 
 #[derive(Debug)]
