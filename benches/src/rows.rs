@@ -43,7 +43,7 @@ fn scaling(
 }
 
 const UNMERGED: &str = "`cargo test --doc`";
-const MERGED: &str = "the same, merged";
+const MERGED: &str = "`cargo test --doc`, merged";
 
 pub(crate) fn all() -> Vec<Row> {
     let mut rows = Vec::new();
@@ -61,7 +61,7 @@ pub(crate) fn all() -> Vec<Row> {
         row("cold, bytes on edition 2024", "2x", move |folder| {
             against_cargo(&merged(folder)?, "--doc --fresh", MERGED)
         }),
-        row("cold, the book in `$BOOK`", "10x", |_| book()),
+        row("cold, Rust by Example", "10x", |_| book()),
         row("cold, num-traits on wasm32-wasip1", "15x", wasm),
         row("nothing changed, bytes", "10x", move |folder| against_cargo(&merged(folder)?, "--doc", MERGED)),
         row("one block of 250 edited", "5x", one_edit),
@@ -127,7 +127,11 @@ fn wasm(folder: &Path) -> Result<String> {
         "CARGO_TARGET_WASM32_WASIP1_RUNNER",
         format!("{} {}", env::current_exe()?.display(), crate::AS_WASM_RUNNER),
     );
-    against(dtrun(&package, "--doc --fresh --platform wasm32-wasip1"), "the same, with wasmtime", peer(cargo))
+    against(
+        dtrun(&package, "--doc --fresh --platform wasm32-wasip1"),
+        "`cargo test --doc --target`",
+        peer(cargo),
+    )
 }
 
 fn one_edit(folder: &Path) -> Result<String> {
