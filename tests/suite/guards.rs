@@ -212,8 +212,8 @@ fn no_variable_or_descriptor_of_dtrun_s_reaches_a_block() {
 
 #[test]
 fn wasm_sees_only_its_scratch_folder_and_what_is_granted() {
-    let project = project().file("../shared/canary", SECRET);
-    let path = project.outside().join("shared/canary");
+    let project = project().file("../granted/canary", SECRET);
+    let path = project.outside().join("granted/canary");
     let project = project.file(
         "README.md",
         block(
@@ -225,7 +225,7 @@ fn wasm_sees_only_its_scratch_folder_and_what_is_granted() {
         ),
     );
     assert_eq!(project.json("--platform wasm32-wasip1,wasm32-wasip2").verdicts(), ["failed crashed"; 2]);
-    project.check("--platform all,wasm32-wasip2 --allow-read ../shared", 3);
+    project.check("--platform all,wasm32-wasip2 --allow-read ../granted", 3);
 }
 
 #[test]

@@ -75,6 +75,7 @@ fn ci_gets_annotations_a_job_summary_and_junit() {
         run.stdout,
         "::error file=a%2Cb.md,line=10,col=1,title=dtrun%3A crashed on native::expected this block to run, but it panicked: 100%25%0Awrong\n"
     );
+    assert!(project.read("reports/junit.xml").contains(r#"<testsuites name="dtrun" tests="3" failures="1""#));
     assert!(project.read("summary.md").contains("| a,b.md | ❌ 1/2, 1 skipped |"));
     assert_eq!(
         ["<testcase ", "<failure ", "<skipped "]

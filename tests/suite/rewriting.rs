@@ -131,3 +131,15 @@ fn fmt_leaves_a_block_whose_meaning_it_would_change() {
     project.run("fmt").exits(0);
     assert_eq!(project.read("README.md"), text);
 }
+
+#[test]
+fn bless_works_in_doc_comments() {
+    let library = |value| {
+        format!(
+            "/// ```ignore (doctest:expect=runs)\n/// 1> p::two()\n/// {value}\n/// ```\npub fn two() -> u8 {{ 2 }}\n"
+        )
+    };
+    let project = project().package(".", "p", "", &library("?"));
+    project.run("--bless").exits(0);
+    assert_eq!(project.read("src/lib.rs"), library("2"));
+}

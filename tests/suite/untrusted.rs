@@ -114,6 +114,14 @@ fn sources_outside_the_checkout_are_refused() {
 }
 
 #[test]
+fn rustfmt_s_configuration_cannot_be_a_link_to_a_private_file() {
+    let project = readme(block("", "1;")).file("../canary", SECRET);
+    std::os::unix::fs::symlink("../canary", project.path("rustfmt.toml")).unwrap();
+    project.run("fmt --check --untrusted").exits(2).never_says(SECRET);
+    project.run("fmt --check").says(SECRET);
+}
+
+#[test]
 fn it_is_the_default_where_ci_holds_secrets() {
     for (event, is_untrusted) in [("pull_request_target", true), ("workflow_run", true), ("push", false)] {
         assert_eq!(

@@ -1,5 +1,6 @@
 //! Collects a library's doc comments as the compiler sees them on one platform, with true places.
 
+mod header;
 mod join;
 mod locate;
 mod scan;

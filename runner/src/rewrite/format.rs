@@ -52,9 +52,18 @@ pub(crate) fn rewrites(project: &Project, collection: &Collection) -> Result<Vec
         {
             let path = &block.fence.at.file.path;
             // The nearest folder with a configuration, so that few calls are needed.
-            let folder = path.ancestors().find(|folder| {
-                ["rustfmt.toml", ".rustfmt.toml"].iter().any(|name| folder.join(name).exists())
-            });
+            let file = path
+                .ancestors()
+                .flat_map(|folder| [".rustfmt.toml", "rustfmt.toml"].map(|name| folder.join(name)))
+                .find(|file| file.exists());
+            // rustfmt quotes a file that it cannot parse, so a link must not lead it to a private one.
+            if let Some(file) = file.as_ref().filter(|file| {
+                file.is_symlink() && file.starts_with(&site.checkout.root) && project.host.is_untrusted
+            }) {
+                site.checkout.load(file)?;
+            }
+            let folder =
+                file.as_ref().and_then(|file| path.ancestors().find(|folder| Some(*folder) == file.parent()));
             let edition = block
                 .directives
                 .edition

@@ -4,6 +4,7 @@ mod build;
 mod fallback;
 mod flags;
 mod messages;
+mod reach;
 mod stand_in;
 mod untrusted;
 mod workspace;

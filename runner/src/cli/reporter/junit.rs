@@ -62,5 +62,10 @@ pub(super) fn xml(report: &Report) -> io::Result<String> {
         suite.add_test_cases(cases);
         junit.add_test_suite(suite);
     }
-    junit.to_string().map_err(io::Error::other)
+    // The schema that Jenkins and others validate against has no such count on the root element.
+    Ok(junit.to_string().map_err(io::Error::other)?.replacen(
+        &format!(" skipped=\"{}\"", report.summary.skipped),
+        "",
+        1,
+    ))
 }
