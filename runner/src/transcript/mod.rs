@@ -232,6 +232,11 @@ mod tests {
     }
 
     #[test]
+    fn a_prompt_may_be_hidden() {
+        assert_eq!(read("1> x\n# 2> y").unwrap().unwrap().prompts[1].code.as_str(), "y");
+    }
+
+    #[test]
     fn lookalikes_are_not_transcripts() {
         for text in ["a> x", " 1> x", "> x", "1>", "1> ", "text\n1> x"] {
             assert!(read(text).is_none(), "{text}");
@@ -245,7 +250,7 @@ mod tests {
         fn every_line_is_accounted_for(rest in "(\n|2> |3> |\\*\\* |panic|error\\[|//|[\"'r#\\\\ é:x]){0,20}") {
             let text = format!("1> x{rest}");
             if let Ok(transcript) = read(&text).unwrap() {
-                prop_assert_eq!(transcript.prompts.len(), text.lines().filter_map(prompt_number).count());
+                prop_assert_eq!(transcript.prompts.len(), reveal(&MappedText::of_file(&SourceFile::for_test(&text))).as_str().lines().filter_map(prompt_number).count());
             }
         }
     }
