@@ -17,6 +17,7 @@ mod links;
 mod platforms;
 mod reports;
 mod rewriting;
+mod sources;
 mod untrusted;
 
 use dtrun_tests::Project;

@@ -39,7 +39,8 @@ pub(crate) fn with_project<T: Send>(
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let slots = JobSlots::take(project.settings.jobs.unwrap_or(cores));
         // Spare threads keep the cores busy while blocks sleep, unless the jobs have been capped.
-        let is_capped = project.settings.jobs.replace(slots.count()).is_some() || slots.count() < cores;
+        let is_capped = project.settings.jobs.is_some() || slots.count() < cores;
+        project.jobs = slots.count();
         let threads = if is_capped { slots.count() } else { 2 * cores };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         pool.map_err(|error| no_thread(&error))?.install(|| work(&mut project))
@@ -66,14 +67,14 @@ pub(crate) fn run(
         let sink = Sink::new(observer);
         let announce = |activity: &str| sink.announce(activity);
         let mut collection = collect::collect(project, &announce)?;
-        if project.settings.format && crate::rewrite::format::in_place(project, &collection)? {
+        if crate::rewrite::format::in_place(project, &collection)? {
             collection = collect::collect(project, &announce)?;
         }
 
         let materials: Vec<_> = collection
             .entries
             .par_iter()
-            .map(|entry| Material::new(&entry.document, &entry.site, &project.settings))
+            .map(|entry| Material::new(&entry.document, &entry.site, &entry.site.settings))
             .collect();
         let clusters = collection
             .entries
@@ -90,7 +91,7 @@ pub(crate) fn run(
         if config.fail_fast && has_errors {
             stop.cancel();
         }
-        let jobs = project.settings.jobs.unwrap_or(1);
+        let jobs = project.jobs;
         let executor = Executor::new(&project.host.work, jail, &stop, jobs);
         let scheduler = schedule::Scheduler {
             clusters: &clusters,
@@ -101,7 +102,7 @@ pub(crate) fn run(
             inspector,
             pending: Mutex::default(),
         };
-        let outcome = scheduler.run(jobs, project.settings.isolate);
+        let outcome = scheduler.run(jobs);
         cache.save();
         match outcome {
             Err(Error::Interrupted) if !cancel.is_cancelled() => {}
@@ -152,11 +153,13 @@ fn plan<'a>(
         let mut lanes = Vec::new();
         for target in &collection.builds.targets {
             let platform = &target.platform;
-            let is_for_all = project.settings.platforms.contains(platform);
+            let settings = &entry.site.settings;
+            let is_for_all = settings.platforms.contains(platform);
             let is_wanted = |&index: &usize| {
                 entry.wanted[index]
                     && (is_for_all
-                        || collect::named_platforms(material.block(index), host).contains(platform))
+                        || settings.follows_named_platforms
+                            && collect::named_platforms(material.block(index), host).contains(platform))
             };
             let wanted: HashSet<_> = blocks.iter().copied().filter(is_wanted).collect();
             if !wanted.is_empty()
@@ -178,9 +181,9 @@ fn plan<'a>(
 
 /// How many links were checked, and all that is wrong before any block is compiled.
 fn problems(project: &Project, collection: &Collection) -> (usize, Vec<Problem>) {
-    let checker = links::Checker::new(&project.settings.links_ignore);
+    let checker = links::Checker::default();
     let pages = collection.pages.par_iter().filter(|page| {
-        project.settings.links && page.lines == Lines::All && is_in_partition(project, &page.file.path, "")
+        page.settings.links && page.lines == Lines::All && is_in_partition(project, &page.file.path, "")
     });
     let (counts, broken): (Vec<_>, Vec<_>) = pages
         .map(|page| {
@@ -190,6 +193,7 @@ fn problems(project: &Project, collection: &Collection) -> (usize, Vec<Problem>)
                 text,
                 checkout: &page.checkout,
                 book: page.book.as_deref(),
+                ignored: &page.settings.links_ignore,
                 is_rustdoc: page.is_included,
             })
         })

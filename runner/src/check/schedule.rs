@@ -55,7 +55,7 @@ impl Scheduler<'_> {
         self.cache.get(unit).map(|outcome| Done { outcome, is_cached: true, duration: Duration::ZERO })
     }
 
-    pub(super) fn run(self, cores: usize, isolate: bool) -> Result<(), Error> {
+    pub(super) fn run(self, cores: usize) -> Result<(), Error> {
         let numbered = self.clusters.iter().enumerate();
         let all: Vec<_> = numbered
             .clone()
@@ -74,7 +74,7 @@ impl Scheduler<'_> {
         let misses = all.into_par_iter().filter_map(miss).collect::<Result<_, _>>()?;
 
         // Each worker takes the next job in turn, so the long ones start first.
-        let jobs = execute::into_jobs(misses, cores, isolate);
+        let jobs = execute::into_jobs(misses, cores);
         let next = Mutex::new(jobs.into_iter());
         let queue = || next.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {

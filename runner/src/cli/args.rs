@@ -87,6 +87,9 @@ struct RunArgs {
     /// Install missing targets with rustup
     #[arg(long, global = true)]
     install_targets: bool,
+    /// Compile the blocks, but do not run them
+    #[arg(long, global = true)]
+    no_run: bool,
     /// The expectation of blocks that state none, such as `runs`
     #[arg(long, global = true, value_name = "WHAT")]
     expect: Option<Expect>,
@@ -252,6 +255,7 @@ impl Cli {
             doc: run.doc,
             platforms: run.platform.clone(),
             install_targets: run.install_targets,
+            no_run: run.no_run,
             expect: run.expect,
             edition: run.edition.clone(),
             no_links: run.no_links,

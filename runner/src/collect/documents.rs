@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::{Entry, Kind, Lines, Page, RustSource};
 use crate::{
     Error, Problem,
-    doc_comments::{self, ItemDocs},
+    doc_comments::ItemDocs,
     document::{self, Block, Context, Dialect},
     project::{Builds, Project, Site, may_include, paths},
 };
@@ -86,7 +86,7 @@ pub(super) fn read(
     };
     let mut results: Vec<_> = pages.par_iter_mut().filter_map(read_page).collect();
 
-    let as_written = files_outside_libraries(builds, rust)?;
+    let as_written = super::loose_files::docs(builds, rust)?;
     let read_already: HashSet<_> = pages
         .iter()
         .flat_map(|page| [Some(page.file.path.clone()), page.file.path.canonicalize().ok()])
@@ -215,29 +215,6 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
         }
     }
     found
-}
-
-/// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
-fn files_outside_libraries(
-    builds: &Builds,
-    rust: &[RustSource],
-) -> Result<Vec<(ItemDocs, Arc<Site>)>, Error> {
-    let mut found = Vec::new();
-    for (source, site) in rust.iter().filter(|(source, _)| matches!(source.kind, Kind::Rust)) {
-        let mut libraries =
-            site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])));
-        if !libraries.any(|(_, docs)| docs.files.contains(&source.path)) {
-            let file = site.checkout.load(&source.path)?;
-            let docs = doc_comments::of_file(&file).map_err(|why| {
-                Error::Parse(vec![Problem::error(
-                    file.at(0).location(0),
-                    format!("cannot read this file: {why}"),
-                )])
-            })?;
-            found.extend(docs.into_iter().map(|docs| (docs, site.clone())));
-        }
-    }
-    Ok(found)
 }
 
 /// A Markdown file that several items include is checked once.

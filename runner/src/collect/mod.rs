@@ -2,6 +2,7 @@
 //! and which Markdown files are among them.
 
 mod documents;
+mod loose_files;
 mod sources;
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
@@ -14,6 +15,7 @@ use self::sources::{Kind, Source, Sources};
 use crate::{
     Error, Expect, Problem, Severity,
     book::{self, Book},
+    config::Settings,
     directive::Name,
     document::{Block, Document, Preview},
     project::{Builds, Checkout, Need, Project, Site},
@@ -35,6 +37,8 @@ pub(crate) struct Page {
     pub(crate) file: Arc<SourceFile>,
     pub(crate) chapter: book::Chapter,
     pub(crate) checkout: Arc<Checkout>,
+    /// The settings that apply to it.
+    pub(crate) settings: Arc<Settings>,
     pub(crate) book: Option<Arc<Book>>,
     pub(crate) lines: Lines,
     /// Whether a library includes it as docs.
@@ -156,6 +160,7 @@ fn read_pages(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Page>, 
                 file,
                 chapter,
                 checkout,
+                settings: project.settings.clone(),
                 book,
                 lines: source.lines,
                 is_included: false,

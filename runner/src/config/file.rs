@@ -91,6 +91,7 @@ pub(super) struct PlatformTable {
     pub(super) all_features: Option<bool>,
     pub(super) default_features: Option<bool>,
     pub(super) no_default_features: Option<bool>,
+    pub(super) run: Option<bool>,
 }
 
 /// Reads a string, or a number written without quotes, with `parse`.

@@ -28,6 +28,8 @@ pub struct Config {
     pub platforms: Vec<String>,
     /// Installs missing targets with rustup.
     pub install_targets: bool,
+    /// Only compiles the blocks, on every platform.
+    pub no_run: bool,
     /// The expectation of blocks that state none.
     pub expect: Option<Expect>,
     /// The edition of blocks that name none.

@@ -81,8 +81,9 @@ pub(crate) struct Settings {
     pub(crate) run_limits: dtrun_sandbox::Limits,
     pub(crate) compile_limits: dtrun_sandbox::Limits,
     grants: Vec<(Option<Globs>, Grant)>,
+    no_run: bool,
     features: Features,
-    platform_features: BTreeMap<String, PlatformTable>,
+    platform_tables: BTreeMap<String, PlatformTable>,
 }
 
 /// Splits lists as cargo does, at commas and spaces.
@@ -152,6 +153,7 @@ impl Settings {
             format: file.format,
             isolate: config.isolate || file.isolate,
             no_jail: config.no_jail,
+            no_run: config.no_run,
             jobs: config.jobs.or(file.jobs.map(NonZeroUsize::get)),
             cache_dir: config
                 .cache_dir
@@ -168,7 +170,7 @@ impl Settings {
             },
             files: Globs::new(&file.files).map(|_| file.files)?,
             sources: file.sources,
-            platform_features: file.platform,
+            platform_tables: file.platform,
         })
     }
 
@@ -182,12 +184,18 @@ impl Settings {
 
     /// The platforms that have a `[platform.NAME]` table.
     pub(crate) fn configured_platforms(&self) -> impl Iterator<Item = &str> {
-        self.platform_features.keys().map(String::as_str)
+        self.platform_tables.keys().map(String::as_str)
+    }
+
+    /// Whether blocks are to be run on a platform, and not only compiled.
+    pub(crate) fn runs_on(&self, platform: &Platform) -> bool {
+        let table = self.platform_tables.get(platform.name());
+        !self.no_run && table.is_none_or(|table| table.run != Some(false))
     }
 
     /// A platform's own table replaces the general choice of features, flags included.
     pub(crate) fn features_for(&self, platform: &Platform) -> Features {
-        let Some(table) = self.platform_features.get(platform.name()) else { return self.features.clone() };
+        let Some(table) = self.platform_tables.get(platform.name()) else { return self.features.clone() };
         Features {
             named: table.features.clone().unwrap_or_else(|| self.features.named.clone()),
             all: table.all_features.unwrap_or(self.features.all && table.features.is_none()),

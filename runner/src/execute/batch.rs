@@ -35,9 +35,9 @@ fn weight(unit: &Unit) -> usize {
 }
 
 /// Deals tasks into jobs, each for one call of rustc, the largest first.
-pub(crate) fn into_jobs<T>(tasks: Vec<Task<T>>, workers: usize, isolate: bool) -> Vec<Vec<Task<T>>> {
+pub(crate) fn into_jobs<T>(tasks: Vec<Task<T>>, workers: usize) -> Vec<Vec<Task<T>>> {
     let (shared, lone): (Vec<_>, Vec<_>) =
-        tasks.into_iter().partition(|(unit, _)| unit.batching != Batching::Never && !isolate);
+        tasks.into_iter().partition(|(unit, _)| unit.batching != Batching::Never);
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for task @ (unit, _) in shared {
         let key = (

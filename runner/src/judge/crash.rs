@@ -154,7 +154,7 @@ pub(super) fn report(
         finding.notes.push(format!("note: the panic is at {}:{line}:{column}", path.display()));
     }
     judgement.fail(failure, finding);
-    judgement.help.extend(hints::for_run(unit, &trace.all_text()));
+    hints::for_run(unit, &trace.all_text(), judgement);
     judgement.output = [trace.printed(), trace.stderr.clone()].concat();
 }
 

@@ -43,12 +43,14 @@ pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judge
         judgement.help.push(format!("it needs a feature that is off: pass `-F {feature}`, or add `doctest:features={feature}` to skip it without"));
     } else if text.contains("couldn't read") && crash::is_refusal(&text) {
         judgement.help.push("a block can include only the project's files that are not hidden or ignored by git; `--allow-read PATH` grants another".into());
+        judgement.missing_grant = Some("--allow-read PATH".into());
     } else if let Some(name) = quoted_after(&text, "environment variable ")
         .filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR")
     {
         judgement.help.push(format!(
             "blocks do not see dtrun's environment; `--allow-env {name}` passes this variable on"
         ));
+        judgement.missing_grant = Some(format!("--allow-env {name}"));
     } else if !environment.target.has_std && (text.contains("`std`") || text.contains("cannot find")) {
         judgement
             .help
@@ -62,47 +64,48 @@ pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judge
     }
 }
 
-/// `text` is all that the block said.
-pub(super) fn for_run(unit: &Unit, text: &str) -> Option<String> {
-    let (grant, is_wasm) =
-        (&unit.material.grant, matches!(unit.environment.target.execution, Execution::Wasm(_)));
+/// Says what would mend a run that failed. `text` is all that the block said.
+pub(super) fn for_run(unit: &Unit, text: &str, judgement: &mut Judgement) {
+    let grant = &unit.material.grant;
+    let is_wasm = matches!(unit.environment.target.execution, Execution::Wasm(_));
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    let refused = |what: &str, flag: &str| {
-        Some(format!("the sandbox refused {what}; `{flag}` grants it, as does a `[[grant]]` in dtrun.toml"))
-    };
     // The jail refuses a call with EPERM, and a file with EACCES.
     let is_call = !is_wasm && has(&["code: 1,", "(os error 1)", "failed to lookup address"]);
-    if is_call
-        && !grant.spawn
-        && mentions(unit, &["Command", "process::", "spawn", "fork"])
-        && (grant.net || !mentions(unit, &["Tcp", "Udp", "net::"]))
-    {
-        refused("to start a process", "--allow spawn")
+    let is_not_found = has(&["kind: NotFound", "No such file or directory"]);
+    let may_spawn = !grant.spawn && mentions(unit, &["Command", "process::", "spawn", "fork"]);
+    let may_connect = !grant.net && mentions(unit, &["Tcp", "Udp", "net::"]);
+    let runs_command = !is_wasm && !grant.spawn && mentions(unit, &["Command"]);
+
+    if is_call && may_spawn && !may_connect {
+        refused("to start a process", "--allow spawn", judgement);
+    } else if is_call && !grant.net && runs_command {
+        refused("a socket", "--allow net,spawn", judgement);
     } else if is_call && !grant.net {
-        refused(
-            "a socket",
-            if mentions(unit, &["Command"]) && !grant.spawn { "--allow net,spawn" } else { "--allow net" },
-        )
+        refused("a socket", "--allow net", judgement);
     } else if is_call && !grant.spawn {
-        refused("to start a process", "--allow spawn")
+        refused("to start a process", "--allow spawn", judgement);
     } else if !is_wasm && has(&["code: 13,", "(os error 13)"]) {
-        refused("a file outside the scratch folder", "--allow-read PATH")
-            .map(|hint| hint + "; nothing grants writing there")
+        refused("a file outside the scratch folder", "--allow-read PATH", judgement);
+        judgement.help.push("nothing grants writing outside the scratch folder".into());
     } else if !is_wasm && has(&["code: 38,", "(os error 38)"]) {
-        Some("the sandbox refuses this operation, such as changing a file's mode or times, and nothing grants it; write `no_run`".into())
+        judgement.help.push("the sandbox refuses this operation, such as changing a file's mode or times, and nothing grants it; write `no_run`".into());
     } else if has(&["NotPresent", "environment variable not found"]) {
-        Some("blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into())
-    } else if has(&["kind: NotFound", "No such file or directory"])
-        && mentions(unit, &["Command"])
-        && !grant.spawn
-        && !is_wasm
-    {
-        refused("to start a process", "--allow spawn")
-    } else if has(&["kind: NotFound", "No such file or directory"]) {
-        Some("a block runs in a scratch folder, with copies of the files that it names; `doctest:files=PATH` copies more".into())
-    } else {
-        None
+        judgement
+            .help
+            .push("blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into());
+        judgement.missing_grant = Some("--allow-env NAME".into());
+    } else if is_not_found && runs_command {
+        refused("to start a process", "--allow spawn", judgement);
+    } else if is_not_found {
+        judgement.help.push("a block runs in a scratch folder, with copies of the files that it names; `doctest:files=PATH` copies more".into());
     }
+}
+
+fn refused(what: &str, flag: &str, judgement: &mut Judgement) {
+    judgement
+        .help
+        .push(format!("the sandbox refused {what}; `{flag}` grants it, as does a `[[grant]]` in dtrun.toml"));
+    judgement.missing_grant = Some(flag.to_owned());
 }
 
 /// A directive as it must be written on this fence. rustdoc drops a fence that has a bare `=`.

@@ -33,6 +33,8 @@ pub(crate) struct Judgement {
     pub(crate) prompts: Vec<(Location, bool)>,
     pub(crate) warnings: Vec<Finding>,
     pub(crate) is_fragment: bool,
+    /// The flag that grants what the sandbox refused it, if that is why it failed.
+    pub(crate) missing_grant: Option<String>,
     /// What it showed wherever the document says what it should show, for `--bless`.
     pub(crate) seen: Vec<Seen>,
     /// A block in whose code its failure lies. If that block is broken, this one is only blocked.
@@ -63,6 +65,7 @@ impl Judgement {
             prompts: Vec::new(),
             warnings: Vec::new(),
             is_fragment: false,
+            missing_grant: None,
             seen: Vec::new(),
             suspect: None,
         }
@@ -86,6 +89,7 @@ impl Judgement {
     fn absorb(&mut self, other: Self, at: Option<&Location>) {
         let Status::Failed(failure) = other.status else { return };
         self.help.extend(other.help);
+        self.missing_grant = self.missing_grant.take().or(other.missing_grant);
         for finding in other.findings {
             self.fail(failure, Finding { at: finding.at.or(at.cloned()), ..finding });
         }

@@ -30,14 +30,16 @@ pub(crate) struct Subject<'a> {
     pub(crate) text: &'a MappedText,
     pub(crate) checkout: &'a Checkout,
     pub(crate) book: Option<&'a Book>,
+    /// The targets that the configuration says to leave alone.
+    pub(crate) ignored: &'a [GlobMatcher],
     /// Whether rustdoc also renders it, so that a link may name an item.
     pub(crate) is_rustdoc: bool,
 }
 
 type Anchors = Arc<OnceLock<Option<HashSet<String>>>>;
 
-pub(crate) struct Checker<'a> {
-    ignored: &'a [GlobMatcher],
+#[derive(Default)]
+pub(crate) struct Checker {
     anchors: Mutex<HashMap<(PathBuf, Slugs), Anchors>>,
 }
 
@@ -86,11 +88,7 @@ fn names_an_item(target: &str, is_rustdoc: bool) -> bool {
                     && paths::has_extension(Path::new(file), &["html"]))
 }
 
-impl<'a> Checker<'a> {
-    pub(crate) fn new(ignored: &'a [GlobMatcher]) -> Self {
-        Self { ignored, anchors: Mutex::default() }
-    }
-
+impl Checker {
     /// Gives how many links were checked, and the broken ones.
     pub(crate) fn check(&self, subject: &Subject) -> (usize, Vec<Problem>) {
         let page = Page::of_markdown(&without_code(subject.text), subject.slugs());
@@ -117,7 +115,7 @@ impl<'a> Checker<'a> {
         if target.is_empty()
             || has_scheme(target)
             || target.contains("{{")
-            || self
+            || subject
                 .ignored
                 .iter()
                 .any(|glob| glob.is_match(target) || !path.is_empty() && glob.is_match(&path))

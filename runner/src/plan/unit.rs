@@ -90,6 +90,7 @@ impl<'a> Unit<'a> {
                 .any(|snippet| snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros)
         };
         let batching = match first.expect {
+            _ if material.settings.isolate => Batching::Never,
             _ if !program.can_share_crate || probe.is_some() || runs && environment.build.has_lto() => {
                 Batching::Never
             }
@@ -165,6 +166,8 @@ impl<'a> Unit<'a> {
             .add(self.program.text.as_str())
             .add(self.name.as_os_str().as_encoded_bytes());
         key.add(format!("{:?}", (self.edition, self.test_harness, &self.runs)));
+        // A program that must be built alone must not be given what a batch made of it.
+        key.add(format!("{:?}", self.batching));
         // The outcome does not depend on what is expected, but whether it is worth keeping does.
         for (_, block) in self.subjects() {
             let directives = &block.directives;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use dtrun_sandbox::Cancel;
-use dtrun_targets::{Build, CfgSet, Rustc, Target};
+use dtrun_targets::{Build, CfgSet, Execution, Rustc, Target};
 
 use super::{Checkout, Project, Site};
 use crate::{
@@ -35,10 +35,13 @@ impl Environment {
         id: usize,
         project: &Project,
         site: &Site,
-        target: Arc<Target>,
+        mut target: Arc<Target>,
         mut build: Build,
     ) -> Result<Self, Error> {
-        let (host, settings) = (&project.host, &project.settings);
+        let (host, settings) = (&project.host, &site.settings);
+        if !settings.runs_on(&target.platform) {
+            Arc::make_mut(&mut target).execution = Execution::Never;
+        }
         build.add_flags(&settings.rustc_flags, &settings.externs, !host.is_untrusted);
         let (toolchain, jail) = (host.toolchain()?, host.jail()?);
         let mut key = KeyBuilder::new();

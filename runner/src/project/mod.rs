@@ -50,7 +50,9 @@ pub(crate) struct Host<'c> {
 
 pub(crate) struct Project<'c> {
     pub(crate) host: Host<'c>,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
+    /// How many programs may be compiled or run at once.
+    pub(crate) jobs: usize,
     /// The first is the run's own, if [`Self::has_own_workspace`]. Others hold sources that it reaches.
     pub(crate) workspaces: Vec<CargoProject>,
     has_own_workspace: bool,
@@ -168,7 +170,8 @@ impl<'c> Project<'c> {
         checkout.list(&settings.root, &settings.files)?;
         Ok(Self {
             host,
-            settings,
+            settings: Arc::new(settings),
+            jobs: 1,
             has_own_workspace: own.is_some(),
             workspaces: own.into_iter().collect(),
             checkouts: vec![checkout],

@@ -10,12 +10,14 @@ use dtrun_targets::Package;
 use etcetera::BaseStrategy;
 
 use super::{Checkout, Project, manifest_folder, paths};
-use crate::{Error, cache::Store};
+use crate::{Error, cache::Store, config::Settings};
 
 #[derive(Debug)]
 pub(crate) struct Site {
     pub(crate) id: usize,
     pub(crate) checkout: Arc<Checkout>,
+    /// The settings that apply to its documents.
+    pub(crate) settings: Arc<Settings>,
     /// Where `cargo test` would run its blocks.
     pub(crate) folder: PathBuf,
     pub(crate) edition: String,
@@ -58,6 +60,7 @@ impl Project<'_> {
             workspace.zip(package.as_ref()).map(|(workspace, (_, members))| &workspace.members[members[0]]);
         let site = Site {
             id: self.sites.len(),
+            settings: self.settings.clone(),
             folder: first.map_or_else(
                 || {
                     if self.settings.root.starts_with(&checkout.root) {

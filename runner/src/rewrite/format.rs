@@ -38,14 +38,22 @@ struct Rustfmt<'a> {
     width: usize,
 }
 
-/// Formats every block, and gives whether any file changed.
+/// Formats the blocks whose configuration says `format = true`, and gives whether any file changed.
 pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<bool, Error> {
-    Ok(!super::apply(&rewrites(project, collection)?)?.done.is_empty())
+    let entries = collection.entries.iter().filter(|entry| entry.site.settings.format);
+    Ok(!super::apply(&rewrites_of(project, entries)?)?.done.is_empty())
 }
 
 pub(crate) fn rewrites(project: &Project, collection: &Collection) -> Result<Vec<Rewrite>, Error> {
+    rewrites_of(project, collection.entries.iter())
+}
+
+fn rewrites_of<'a>(
+    project: &Project,
+    entries: impl Iterator<Item = &'a Entry>,
+) -> Result<Vec<Rewrite>, Error> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for entry @ Entry { document, site, .. } in &collection.entries {
+    for entry @ Entry { document, site, .. } in entries {
         for block in entry
             .wanted_blocks()
             .filter(|block| !block.directives.noformat && block.transcript.is_none() && !block.lacks_include)
@@ -67,7 +75,7 @@ pub(crate) fn rewrites(project: &Project, collection: &Collection) -> Result<Vec
             let edition = block
                 .directives
                 .edition
-                .or(project.settings.edition)
+                .or(site.settings.edition)
                 .or(document.context.edition)
                 .unwrap_or(&site.edition);
             groups.entry((folder.unwrap_or(&site.checkout.root), edition)).or_default().push(block);

@@ -57,6 +57,7 @@ fn rerun_flags(config: &Config) -> String {
         (cargo.all_features, "--all-features"),
         (cargo.no_default_features, "--no-default-features"),
         (cargo.release, "--release"),
+        (config.no_run, "--no-run"),
         (config.untrusted, "--untrusted"),
         (config.no_jail, "--no-jail"),
         (config.grant.net, "--allow net"),
