@@ -12,7 +12,7 @@ use notify::{RecursiveMode, Watcher};
 use super::{Session, commands, reporter::status_line};
 use crate::{
     Error,
-    project::{paths, root_of, walk},
+    project::{Hidden, Walker, paths, root_of},
 };
 
 /// An editor's save is several events, which are let pass before looking.
@@ -22,7 +22,10 @@ const SETTLE: Duration = Duration::from_millis(60);
 type Snapshot = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
 
 fn snapshot(roots: &[PathBuf], own: &[PathBuf]) -> Snapshot {
-    let entries = roots.iter().flat_map(|root| walk(root, true)).map(ignore::DirEntry::into_path);
+    // The check itself reports what cannot be read.
+    let walker = Walker::default();
+    let entries =
+        roots.iter().flat_map(|root| walker.walk(root, Hidden::Take).entries).map(|entry| entry.path);
     let state = |path: &Path| {
         path.metadata()
             .ok()

@@ -43,7 +43,7 @@ impl Lines {
     }
 }
 
-fn item_context(project: &Project, site: &Site, docs: &ItemDocs) -> Context {
+fn item_context(site: &Site, docs: &ItemDocs) -> Context {
     Context {
         dialect: Dialect::Rustdoc,
         item: Some(docs.path.clone()),
@@ -51,7 +51,7 @@ fn item_context(project: &Project, site: &Site, docs: &ItemDocs) -> Context {
         no_crate_inject: docs.no_crate_inject,
         // Before edition 2024, rustdoc resolves the includes of an included file from its includer.
         include_base: (site.edition.as_str() < "2024").then(|| docs.written_in.clone()),
-        expect: project.settings.expect,
+        expect: site.settings.expect,
         ..Context::default()
     }
 }
@@ -74,11 +74,11 @@ pub(super) fn read(
                 edition: book.edition.or(site.package.is_none().then_some("2015")),
                 no_crate_inject: book.edition.unwrap_or(&site.edition) != "2015",
                 gaps: page.chapter.gaps.clone(),
-                expect: project.settings.expect,
+                expect: site.settings.expect,
                 ..Context::default()
             },
-            (None, Some(docs)) => item_context(project, &site, docs),
-            (None, None) => Context { expect: project.settings.expect, ..Context::default() },
+            (None, Some(docs)) => item_context(&site, docs),
+            (None, None) => Context { expect: site.settings.expect, ..Context::default() },
         };
         let (document, problems) = document::read(page.file.clone(), &page.chapter.text, context);
         let wanted = document.blocks.iter().map(|block| page.lines.takes(block)).collect();
@@ -96,7 +96,11 @@ pub(super) fn read(
         let file = found.docs.text.first_position()?.file;
         let is_asked = |path: &Path, takes: &dyn Fn(&Lines) -> bool| {
             let asks = |(source, site): &RustSource| match source.kind {
-                Kind::Library => site.id == found.site.id && !project.settings.excludes(path),
+                Kind::Library => {
+                    let is_written_there =
+                        source.path == site.folder || found.docs.written_in.starts_with(&source.path);
+                    site.id == found.site.id && is_written_there && !site.settings.excludes(path)
+                }
                 _ => {
                     (source.path == path
                         || source.path == found.docs.written_in && source.lines == Lines::All)
@@ -106,7 +110,7 @@ pub(super) fn read(
             !read_already.contains(path) && rust.iter().any(asks)
         };
         let (document, mut problems) =
-            document::read(file, &found.docs.text, item_context(project, found.site, found.docs));
+            document::read(file, &found.docs.text, item_context(found.site, found.docs));
         let wanted: Vec<_> = document
             .blocks
             .iter()
@@ -197,9 +201,13 @@ fn includers(builds: &Builds) -> HashMap<PathBuf, &ItemDocs> {
 fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>> {
     let (mut found, mut places, mut seen) = (Vec::<Found>::new(), HashMap::new(), HashSet::new());
     for (_, site) in rust.iter().filter(|(_, site)| seen.insert(site.id)) {
-        for (platform, docs) in
-            site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])))
-        {
+        let Some(package) = &site.package else { continue };
+        let member = (package.workspace, package.members[0]);
+        // Where the library does not build, the docs of the first platform where it does are reported as blocked.
+        let mut blocked_platforms = builds.platforms_without_docs(member);
+        for (platform, docs) in builds.docs(member) {
+            let mut platforms = vec![platform.clone()];
+            platforms.append(&mut blocked_platforms);
             // A macro can give two items one name, one text and one place.
             let mut twins = HashMap::new();
             for docs in &docs.items {
@@ -210,7 +218,7 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
                     found.push(Found { docs, site, platforms: Some(Vec::new()) });
                     found.len() - 1
                 });
-                found[at].platforms.get_or_insert_default().push(platform.clone());
+                found[at].platforms.get_or_insert_default().extend_from_slice(&platforms);
             }
         }
     }

@@ -3,23 +3,25 @@
 
 mod documents;
 mod loose_files;
+mod pages;
 mod sources;
+mod unselected;
 
-use std::{collections::HashSet, path::PathBuf, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use dtrun_targets::Platform;
-use rayon::prelude::*;
 
-pub(crate) use self::sources::Lines;
 use self::sources::{Kind, Source, Sources};
+pub(crate) use self::{pages::Page, sources::Lines};
 use crate::{
     Error, Expect, Problem, Severity,
-    book::{self, Book},
-    config::Settings,
     directive::Name,
-    document::{Block, Document, Preview},
-    project::{Builds, Checkout, Need, Project, Site},
-    text::{MappedText, SourceFile, did_you_mean, nearest},
+    document::{Block, Document},
+    project::{Builds, Need, Project, Site, paths},
+    text::{did_you_mean, nearest},
 };
 
 /// A document, with where and how much of it is to be checked.
@@ -32,22 +34,6 @@ pub(crate) struct Entry {
     pub(crate) wanted: Vec<bool>,
 }
 
-/// A Markdown file that has been read.
-pub(crate) struct Page {
-    pub(crate) file: Arc<SourceFile>,
-    pub(crate) chapter: book::Chapter,
-    pub(crate) checkout: Arc<Checkout>,
-    /// The settings that apply to it.
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) book: Option<Arc<Book>>,
-    pub(crate) lines: Lines,
-    /// Whether a library includes it as docs.
-    pub(crate) is_included: bool,
-    /// `None` if it has no code, so that nothing need be built for it.
-    site: Option<Arc<Site>>,
-    only_for: Option<Vec<Name>>,
-}
-
 pub(crate) struct Collection {
     pub(crate) entries: Vec<Entry>,
     pub(crate) pages: Vec<Page>,
@@ -55,7 +41,7 @@ pub(crate) struct Collection {
     pub(crate) builds: Builds,
     /// Broken includes and builds, and warnings about fences.
     pub(crate) problems: Vec<Problem>,
-    /// What the defaults left out.
+    /// What was left out, each with the way to mend it.
     pub(crate) notes: Vec<String>,
 }
 
@@ -80,58 +66,32 @@ pub(crate) fn named_platforms(block: &Block, host: &str) -> Vec<Platform> {
 
 pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -> Result<Collection, Error> {
     let sources = Sources::find(project)?;
-    let (rust, markdown): (Vec<_>, Vec<_>) =
-        sources.list.into_iter().partition(|source| matches!(source.kind, Kind::Rust | Kind::Library));
-    let mut pages = read_pages(project, markdown)?;
-    let site_of = |source: Source| {
-        let folder = if matches!(source.kind, Kind::Library) {
-            &source.path
-        } else {
-            source.path.parent().unwrap_or(&source.path)
-        };
-        let site = project.site(folder, None)?;
-        Ok((source, site))
-    };
-    let rust: Vec<RustSource> = rust.into_iter().map(site_of).collect::<Result<_, Error>>()?;
+    let platforms = platforms_of(project, &sources.list);
+    let (doc_comments, markdown): (Vec<_>, Vec<_>) =
+        sources.list.into_iter().partition(Source::is_doc_comments);
+    let mut pages = pages::read(project, markdown)?;
+    let mut rust: Vec<RustSource> = Vec::new();
+    for source in doc_comments {
+        let folder =
+            if matches!(source.kind, Kind::Library) { &source.path } else { paths::folder_of(&source.path) };
+        let site = project.site(folder, &source.settings, None)?;
+        rust.push((source, site));
+    }
 
-    // A book's dialect does not depend on the library's docs.
-    let of_pages = pages.iter().filter_map(|page| {
-        Some(Need { site: page.site.clone()?, docs: page.book.is_none(), only_for: page.only_for.clone() })
-    });
-    let mut needs: Vec<_> = of_pages
-        .chain(rust.iter().map(|(_, site)| Need { site: site.clone(), docs: true, only_for: None }))
-        .collect();
-    needs.sort_by_key(|need| need.site.id);
-    needs.dedup_by(|next, kept| {
-        let is_same = next.site.id == kept.site.id;
-        if is_same {
-            kept.docs |= next.docs;
-            kept.only_for = kept.only_for.take().zip(next.only_for.take()).map(|(a, b)| [a, b].concat());
-        }
-        is_same
-    });
-
+    let needs = needs_of(&pages, &rust);
     let mut builds = Builds::default();
-    builds.add(project, &needs, project.targets(&project.settings.platforms, announce)?, announce)?;
+    builds.add(project, &needs, &platforms, announce)?;
     let (mut entries, mut problems) = documents::read(project, &builds, &mut pages, &rust)?;
     problems.extend(unknown_names(project, &entries)?);
     stop_at_mistakes(&problems)?;
 
-    let mut named = Vec::new();
-    let blocks = entries
-        .iter()
-        .flat_map(Entry::wanted_blocks)
-        .filter(|block| project.settings.follows_named_platforms && block.expect != Expect::Skipped);
-    for platform in blocks.flat_map(|block| {
-        named_platforms(block, project.host.toolchain().map_or("", |toolchain| toolchain.host()))
-    }) {
-        if !named.contains(&platform) && !project.settings.platforms.contains(&platform) {
-            named.push(platform);
-        }
-    }
-    if !named.is_empty() {
-        builds.add(project, &needs, project.targets(&named, announce)?, announce)?;
+    // Only the blocks can say which other platforms they want, and a library may have other docs there.
+    let further_needs = needs_of_named_platforms(project, &needs, &entries)?;
+    if !further_needs.is_empty() {
+        let platforms = each_once(further_needs.iter().flat_map(|need| &need.platforms));
+        builds.add(project, &further_needs, &platforms, announce)?;
         (entries, problems) = documents::read(project, &builds, &mut pages, &rust)?;
+        problems.extend(unknown_names(project, &entries)?);
         stop_at_mistakes(&problems)?;
     }
 
@@ -139,46 +99,81 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
     problems.extend(pages.iter().flat_map(|page| page.chapter.problems.clone()));
     problems.append(&mut builds.problems);
     let sites = needs.into_iter().map(|need| need.site).collect();
-    Ok(Collection { entries, pages, sites, builds, problems, notes: sources.notes })
+    let mut collection = Collection { entries, pages, sites, builds, problems, notes: sources.notes };
+    unselected::report(project, &mut collection, &rust)?;
+    Ok(collection)
 }
 
-fn read_pages(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Page>, Error> {
-    let folder = |path: &PathBuf| path.parent().unwrap_or(path).to_owned();
-    let checkouts = sources
-        .iter()
-        .map(|source| project.checkout(&folder(&source.path)))
-        .collect::<Result<Vec<_>, _>>()?;
-    let read = |(source, checkout): (Source, Arc<Checkout>)| {
-        let file = checkout.load(&source.path)?;
-        let (chapter, book) = match source.kind {
-            Kind::Chapter(book) => (book::chapter(&file, &checkout), Some(book)),
-            _ => (book::Chapter { text: MappedText::of_file(&file), ..book::Chapter::default() }, None),
-        };
-        let preview = crate::document::preview(&file, &chapter.text);
-        Ok((
-            Page {
-                file,
-                chapter,
-                checkout,
-                settings: project.settings.clone(),
-                book,
-                lines: source.lines,
-                is_included: false,
-                site: None,
-                only_for: None,
-            },
-            preview,
-        ))
-    };
-    let pages: Vec<_> = sources.into_par_iter().zip(checkouts).map(read).collect::<Result<_, Error>>()?;
-    let place = |(mut page, preview): (Page, Option<Preview>)| {
-        if let Some(Preview { code, only_for }) = preview {
-            page.site = Some(project.site(&folder(&page.file.path), Some((&page.file.path, &code)))?);
-            page.only_for = only_for;
+/// The platforms that the sources' settings choose.
+fn platforms_of(project: &Project, sources: &[Source]) -> Vec<Platform> {
+    if sources.is_empty() {
+        return project.settings.platforms.clone();
+    }
+    each_once(sources.iter().flat_map(|source| &source.settings.platforms))
+}
+
+fn each_once<'a>(platforms: impl Iterator<Item = &'a Platform>) -> Vec<Platform> {
+    let mut distinct = Vec::new();
+    for platform in platforms {
+        if !distinct.contains(platform) {
+            distinct.push(platform.clone());
         }
-        Ok(page)
+    }
+    distinct
+}
+
+/// What must be built for each site, on the platforms that its settings choose.
+fn needs_of(pages: &[Page], rust: &[RustSource]) -> Vec<Need> {
+    let mut needs: BTreeMap<usize, Need> = BTreeMap::new();
+    let mut add = |site: &Arc<Site>, docs: bool, only_for: Option<&[Name]>| {
+        let need = needs.entry(site.id).or_insert_with(|| Need {
+            site: site.clone(),
+            platforms: site.settings.platforms.clone(),
+            docs: false,
+            only_for: Some(Vec::new()),
+        });
+        need.docs |= docs;
+        match (&mut need.only_for, only_for) {
+            (Some(names), Some(more)) => names.extend_from_slice(more),
+            (names, _) => *names = None,
+        }
     };
-    pages.into_iter().map(place).collect()
+    for page in pages {
+        if let Some(site) = &page.site {
+            // A book's dialect does not depend on the library's docs.
+            add(site, page.book.is_none(), page.only_for.as_deref());
+        }
+    }
+    for (_, site) in rust {
+        add(site, true, None);
+    }
+    needs.into_values().collect()
+}
+
+/// What must also be built, for the blocks that name a platform which their settings do not.
+fn needs_of_named_platforms(
+    project: &Project,
+    needs: &[Need],
+    entries: &[Entry],
+) -> Result<Vec<Need>, Error> {
+    let host = project.host.toolchain()?.host();
+    let mut named: BTreeMap<usize, Vec<Platform>> = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| entry.site.settings.follows_named_platforms) {
+        for block in entry.wanted_blocks().filter(|block| block.expect != Expect::Skipped) {
+            for platform in named_platforms(block, host) {
+                if !entry.site.settings.platforms.contains(&platform) {
+                    named.entry(entry.site.id).or_default().push(platform);
+                }
+            }
+        }
+    }
+    let mut further_needs = Vec::new();
+    for need in needs {
+        if let Some(platforms) = named.get(&need.site.id) {
+            further_needs.push(Need { platforms: each_once(platforms.iter()), ..need.clone() });
+        }
+    }
+    Ok(further_needs)
 }
 
 /// The mistakes that only the project can reveal: unknown platforms and features.

@@ -11,7 +11,7 @@ use crate::{
     text::{MappedText, SourceFile, did_you_mean, nearest},
 };
 
-pub(super) const NAME: &str = "dtrun.toml";
+pub(crate) const NAME: &str = "dtrun.toml";
 
 /// An alias, so that serde does not try to borrow it from the file.
 type Edition = &'static str;

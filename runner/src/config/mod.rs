@@ -6,7 +6,7 @@ mod units;
 
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
-pub(crate) use file::{parse_edition, unplaced};
+pub(crate) use file::{NAME as FILE_NAME, parse_edition, unplaced};
 pub(crate) use settings::{Globs, Settings, glob};
 pub(crate) use units::{parse_count, parse_duration, parse_size, show_size};
 

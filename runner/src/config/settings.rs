@@ -100,7 +100,7 @@ impl Settings {
         checkout: &Checkout,
         is_untrusted: bool,
     ) -> Result<Self, Error> {
-        let found = folders.iter().find(|folder| folder.join(file::NAME).exists());
+        let found = folders.iter().find(|folder| paths::is_present(&folder.join(file::NAME)));
         let root = found.or(folders.first()).copied().unwrap_or(cwd);
         let source = found.map(|folder| checkout.load(&folder.join(file::NAME))).transpose()?;
         let mut file = source.as_ref().map(file::parse).transpose()?.unwrap_or_default();
@@ -179,7 +179,7 @@ impl Settings {
     }
 
     pub(crate) fn excludes(&self, path: &Path) -> bool {
-        self.exclude.covers(&self.relative(path))
+        !self.exclude.0.is_empty() && self.exclude.covers(&self.relative(path))
     }
 
     /// The platforms that have a `[platform.NAME]` table.

@@ -1,14 +1,18 @@
-//! Has cargo build what the sites need, a platform at a time.
+//! What has been built for each site and platform, and the problems that the builds gave.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
-use dtrun_targets::{Build, Features, Package, Platform, Target};
+use dtrun_targets::{Build, Package, Platform, Target};
 use rayon::prelude::*;
 
-use super::{Environment, MANIFEST, Project, Site, library_docs::LibraryDocs};
+use super::{
+    Environment, MANIFEST, Project, Site,
+    cargo_runs::{self, CargoRun, UnversionedLibrary},
+    library_docs::LibraryDocs,
+};
 use crate::{
     Error, Location, Problem,
     directive::{Name, is_for},
@@ -24,6 +28,9 @@ pub(crate) struct Builds {
     /// By site and platform. One is missing where a library does not build.
     environments: HashMap<(usize, Platform), Environment>,
     docs: HashMap<(Member, Platform), LibraryDocs>,
+    /// The libraries that do not build. Each has an error among the problems.
+    broken: HashSet<(Member, Platform)>,
+    unversioned: HashMap<Platform, Vec<UnversionedLibrary>>,
     /// Libraries that do not build, and dev-dependencies that are left out.
     pub(crate) problems: Vec<Problem>,
 }
@@ -32,13 +39,29 @@ pub(crate) struct Builds {
 #[derive(Clone)]
 pub(crate) struct Need {
     pub(crate) site: Arc<Site>,
+    /// The platforms to build it for.
+    pub(crate) platforms: Vec<Platform>,
     /// Whether the docs of its libraries are to be collected.
     pub(crate) docs: bool,
     /// The only platforms that its blocks are for, if each of them names some.
     pub(crate) only_for: Option<Vec<Name>>,
 }
 
-type Built = BTreeMap<Member, Result<Build, String>>;
+/// What was made for one platform.
+struct Prepared {
+    target: Arc<Target>,
+    sites: Vec<Arc<Site>>,
+    runs: Vec<CargoRun>,
+    docs: Vec<(Member, LibraryDocs)>,
+    unversioned: Vec<UnversionedLibrary>,
+}
+
+impl Need {
+    fn is_for(&self, target: &Target) -> bool {
+        self.platforms.contains(&target.platform)
+            && self.only_for.as_ref().is_none_or(|names| is_for(names, target))
+    }
+}
 
 impl Builds {
     pub(crate) fn environment(&self, site: &Site, platform: &Platform) -> Option<&Environment> {
@@ -52,97 +75,171 @@ impl Builds {
         })
     }
 
+    /// The platforms where a member's library does not build, so that its docs there are unknown.
+    pub(crate) fn platforms_without_docs(&self, member: Member) -> Vec<Platform> {
+        let mut platforms = Vec::new();
+        for target in &self.targets {
+            let key = (member, target.platform.clone());
+            if self.broken.contains(&key) && !self.docs.contains_key(&key) {
+                platforms.push(target.platform.clone());
+            }
+        }
+        platforms
+    }
+
     /// The docs of every library on every platform, in a fixed order.
     pub(crate) fn all_docs(&self) -> impl Iterator<Item = &LibraryDocs> {
         let members: BTreeSet<_> = self.docs.keys().map(|(member, _)| *member).collect();
         members.into_iter().flat_map(|member| self.docs(member)).map(|(_, docs)| docs)
     }
 
-    /// Builds for more platforms.
+    /// Builds what `needs` ask for on these platforms. Some may have been built for other sites before.
     pub(crate) fn add(
         &mut self,
         project: &Project,
         needs: &[Need],
-        targets: Vec<Target>,
+        platforms: &[Platform],
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<(), Error> {
-        let targets: Vec<_> = targets.into_iter().map(Arc::new).collect();
-        let prepare = |target: &Arc<Target>| {
-            let needs: Vec<_> = needs
-                .iter()
-                .filter(|need| need.only_for.as_ref().is_none_or(|names| is_for(names, target)))
-                .collect();
-            let members = |with_docs: bool| -> BTreeMap<Member, &Site> {
-                let sites = needs
-                    .iter()
-                    .filter(|need| need.docs || !with_docs)
-                    .filter_map(|need| Some((&*need.site, need.site.package.as_ref()?)));
-                sites
-                    .flat_map(|(site, package)| {
-                        package.members.iter().map(move |&member| ((package.workspace, member), site))
-                    })
-                    .collect()
-            };
-            let built = build(project, &members(false).into_keys().collect(), target, announce)?;
-            let collect = |(member, site): (Member, &Site)| {
-                Some((
-                    member,
-                    LibraryDocs::collect(project, site, member, target, built[&member].as_ref().ok()?)
-                        .transpose()?,
-                ))
-            };
-            let docs: Vec<_> = members(true).into_par_iter().filter_map(collect).collect();
-            Ok((needs, built, docs))
-        };
-        let results: Vec<_> = targets.par_iter().map(prepare).collect::<Result<_, Error>>()?;
+        let mut new_platforms = platforms.to_vec();
+        new_platforms.retain(|platform| self.targets.iter().all(|target| target.platform != *platform));
+        self.targets.extend(project.targets(&new_platforms, announce)?.into_iter().map(Arc::new));
 
-        let mut failures = Vec::new();
-        for (target, (needs, mut built, docs)) in targets.iter().zip(results) {
-            for (member, docs) in docs {
-                match docs {
-                    Ok(docs) => drop(self.docs.insert((member, target.platform.clone()), docs)),
-                    Err(Error::Build(why)) => drop(built.insert(member, Err(why))),
-                    Err(error) => return Err(error),
-                }
-            }
-            for (&member, result) in &built {
-                match result {
-                    Ok(build) => self.warn_of_absent(project, member, target, build),
-                    Err(why) => failures.push(Problem::error(manifest(project, member), why)),
-                }
-            }
-            for Need { site, .. } in needs {
-                if let Some(build) = build_of(site, &built) {
-                    let environment =
-                        Environment::new(self.environments.len(), project, site, target.clone(), build)?;
-                    self.environments.insert((site.id, target.platform.clone()), environment);
+        let mut pending = Vec::new();
+        for target in self.targets.iter().filter(|target| platforms.contains(&target.platform)) {
+            pending.push((target.clone(), self.unversioned.remove(&target.platform).unwrap_or_default()));
+        }
+        let prepared: Vec<_> = pending
+            .into_par_iter()
+            .map(|(target, unversioned)| prepare(project, needs, target, unversioned, announce))
+            .collect::<Result<_, _>>()?;
+        for platform in prepared {
+            self.record(project, platform)?;
+        }
+
+        let first_failure = self.problems.iter().find(|problem| problem.severity == crate::Severity::Error);
+        match first_failure {
+            Some(failure) if self.environments.is_empty() => Err(Error::Build(failure.message.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives each site its environment. A site goes without one only if an error says why.
+    fn record(&mut self, project: &Project, prepared: Prepared) -> Result<(), Error> {
+        let Prepared { target, sites, runs, docs, unversioned } = prepared;
+        self.unversioned.insert(target.platform.clone(), unversioned);
+        for (member, docs) in docs {
+            self.docs.entry((member, target.platform.clone())).or_insert(docs);
+        }
+        for run in &runs {
+            for (&member, result) in &run.results {
+                let at = manifest(project, (run.workspace, member));
+                let problem = match result {
+                    Ok(build) => absent_warning(at, &target, build),
+                    Err(why) => {
+                        self.broken.insert(((run.workspace, member), target.platform.clone()));
+                        Some(Problem::error(at, why))
+                    }
+                };
+                if let Some(problem) = problem
+                    && !self.problems.contains(&problem)
+                {
+                    self.problems.push(problem);
                 }
             }
         }
-        if let Some(first) = failures.first().filter(|_| self.environments.is_empty()) {
-            return Err(Error::Build(first.message.clone()));
+        for site in sites {
+            if let Some(build) = build_of(&site, &runs) {
+                let environment =
+                    Environment::new(self.environments.len(), project, &site, target.clone(), build)?;
+                self.environments.insert((site.id, target.platform.clone()), environment);
+            }
         }
-        self.problems.extend(failures);
-        self.targets.extend(targets);
         Ok(())
     }
+}
 
-    fn warn_of_absent(&mut self, project: &Project, member: Member, target: &Target, build: &Build) {
-        let broken: Vec<_> = build
-            .absent
-            .iter()
-            .filter(|absent| absent.is_broken)
-            .map(|absent| format!("`{}`", absent.name))
-            .collect();
-        if !broken.is_empty() {
-            let message = format!(
-                "left out on {}, as dev-dependencies that do not build there: {}",
-                target.platform,
-                broken.join(", ")
-            );
-            self.problems.push(Problem::warning(manifest(project, member), message));
+fn prepare(
+    project: &Project,
+    needs: &[Need],
+    target: Arc<Target>,
+    mut unversioned: Vec<UnversionedLibrary>,
+    announce: &dyn Fn(&str),
+) -> Result<Prepared, Error> {
+    let needs: Vec<_> = needs.iter().filter(|need| need.is_for(&target)).collect();
+    let sites: Vec<_> = needs.iter().map(|need| need.site.clone()).collect();
+    let mut runs = cargo_runs::build(project, &sites, &target, &mut unversioned, announce)?;
+
+    // A member may have been built twice. Its docs come from the build that was made for it alone.
+    let mut documented: BTreeMap<Member, &Site> = BTreeMap::new();
+    for need in needs.iter().filter(|need| need.docs) {
+        let Some(package) = &need.site.package else { continue };
+        for &member in &package.members {
+            if package.members.len() == 1 || !documented.contains_key(&(package.workspace, member)) {
+                documented.insert((package.workspace, member), &need.site);
+            }
         }
     }
+    let collect_docs = |(member, site): (Member, &Site)| {
+        let run = run_for(site, &runs);
+        let docs = match &runs[run].results[&member.1] {
+            Ok(build) => LibraryDocs::collect(project, site, member, &target, build),
+            Err(_) => Ok(None),
+        };
+        (member, run, docs)
+    };
+    let collected: Vec<_> = documented.into_par_iter().map(collect_docs).collect();
+
+    let mut docs = Vec::new();
+    for (member, run, result) in collected {
+        match result {
+            Ok(Some(found)) => docs.push((member, found)),
+            Ok(None) => {}
+            // A library whose docs cannot be expanded counts as one that does not build.
+            Err(Error::Build(why)) => {
+                runs[run].results.insert(member.1, Err(why));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(Prepared { target, sites, runs, docs, unversioned })
+}
+
+/// The number of the call of cargo that was made for a site in a package.
+fn run_for(site: &Site, runs: &[CargoRun]) -> usize {
+    let is_for_site = |run: &CargoRun| run.sites.iter().any(|other| other.id == site.id);
+    runs.iter().position(is_for_site).expect("cargo was called for every site in a package")
+}
+
+/// `None` if one of the site's libraries does not build.
+fn build_of(site: &Site, runs: &[CargoRun]) -> Option<Build> {
+    let Some(package) = &site.package else {
+        return Some(Build { cwd: site.folder.clone(), ..Build::default() });
+    };
+    let results = &runs[run_for(site, runs)].results;
+    let mut build = results[&package.members[0]].as_ref().ok()?.clone();
+    for member in &package.members[1..] {
+        build.add_libraries_of(results[member].as_ref().ok()?);
+    }
+    Some(build)
+}
+
+fn absent_warning(at: Location, target: &Target, build: &Build) -> Option<Problem> {
+    let broken: Vec<_> = build
+        .absent
+        .iter()
+        .filter(|absent| absent.is_broken)
+        .map(|absent| format!("`{}`", absent.name))
+        .collect();
+    if broken.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "left out on {}, as dev-dependencies that do not build there: {}",
+        target.platform,
+        broken.join(", ")
+    );
+    Some(Problem::warning(at, message))
 }
 
 pub(super) fn package<'p>(project: &'p Project, (workspace, member): Member) -> &'p Package {
@@ -156,73 +253,4 @@ fn manifest(project: &Project, member: Member) -> Location {
         column: 1,
         excerpt: None,
     }
-}
-
-fn build_of(site: &Site, built: &Built) -> Option<Build> {
-    let Some(package) = &site.package else {
-        return Some(Build { cwd: site.folder.clone(), ..Build::default() });
-    };
-    let mut builds = package.members.iter().map(|&member| built[&(package.workspace, member)].as_ref().ok());
-    let mut first = builds.next()??.clone();
-    for other in builds {
-        first.add_libraries_of(other?);
-    }
-    Some(first)
-}
-
-fn build(
-    project: &Project,
-    needed: &BTreeSet<Member>,
-    target: &Target,
-    announce: &dyn Fn(&str),
-) -> Result<Built, Error> {
-    let mut by_workspace: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
-    for &(workspace, member) in needed {
-        by_workspace.entry(workspace).or_default().insert(member);
-    }
-    let (host, mut built) = (&project.host, Built::new());
-    for (at, mut members) in by_workspace {
-        let super::CargoProject { cargo, workspace } = &project.workspaces[at];
-        let is_own = at == 0 && project.own_workspace().is_some();
-        let features =
-            if is_own { project.settings.features_for(&target.platform) } else { Features::default() };
-        // cargo unifies features over all that is selected, so the same selection is made as
-        // `cargo test` would make, unless a few files were asked for and no flag says more.
-        let flags = &host.config.cargo;
-        if is_own
-            && (host.config.sources.is_empty()
-                || !features.named.is_empty()
-                || flags.workspace
-                || !flags.packages.is_empty())
-        {
-            let selected = project.selected()?;
-            let is_selected = |member: &Package| selected.iter().any(|other| other.folder == member.folder);
-            members.extend(
-                (0..workspace.members.len()).filter(|&member| is_selected(&workspace.members[member])),
-            );
-        }
-        let packages: Vec<_> = members.iter().map(|&member| &workspace.members[member]).collect();
-        let wanted: Vec<_> = members.iter().filter(|&&member| needed.contains(&(at, member))).collect();
-        announce(&format!(
-            "Building {} for {}",
-            packages.iter().map(|package| package.name()).collect::<Vec<_>>().join(", "),
-            target.platform
-        ));
-        let request = dtrun_targets::Request {
-            workspace,
-            selected: &packages,
-            target,
-            features: &features,
-            cancel: host.cancel,
-        };
-        let results = cargo.build(
-            &request,
-            &wanted.iter().map(|&&member| &workspace.members[member]).collect::<Vec<_>>(),
-            &host.work,
-        )?;
-        for (&member, result) in wanted.into_iter().zip(results) {
-            built.insert((at, member), result);
-        }
-    }
-    Ok(built)
 }

@@ -4,7 +4,7 @@
 //! no link leads them outside.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     io::{self, Read},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock, PoisonError},
@@ -12,7 +12,10 @@ use std::{
 
 use cap_std::fs::Dir;
 
-use super::paths;
+use super::{
+    paths,
+    walk::{Hidden, Listed, Listing, Walker},
+};
 use crate::{Error, cache::Key, config::Globs, input_limits::FILE_BYTES, text::SourceFile};
 
 #[derive(Debug)]
@@ -24,6 +27,9 @@ pub(crate) struct Checkout {
     handle: Dir,
     /// Where the root is just a folder, only what the configuration lists is visible.
     listed: Option<OnceLock<(PathBuf, Globs)>>,
+    walker: Walker,
+    /// The folders that have been walked for sources.
+    listings: Mutex<Vec<Arc<Listing>>>,
     visible: OnceLock<Visible>,
     digests: Mutex<HashMap<PathBuf, Key>>,
     data_stamp: OnceLock<Key>,
@@ -39,30 +45,18 @@ struct Visible {
 /// The root of the checkout that a folder lies in, and whether anything marks it as one.
 pub(crate) fn root_of(folder: &Path) -> (&Path, bool) {
     let is_workspace = |folder: &&Path| {
+        // cargo reports a manifest that cannot be read, if the run needs it.
         let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-        manifest.lines().any(|line| line.trim_start().starts_with("[workspace"))
+        manifest
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .any(|line| line.trim_start().starts_with("[workspace"))
     };
     let marked = paths::above(folder, ".git")
         .or_else(|| folder.ancestors().find(is_workspace))
         .or_else(|| paths::above(folder, "Cargo.toml"))
         .or_else(|| paths::above(folder, "book.toml"));
     (marked.unwrap_or(folder), marked.is_some())
-}
-
-/// Walks what git does not ignore, leaving out its own folder and build folders.
-pub(crate) fn walk(folder: &Path, with_hidden: bool) -> impl Iterator<Item = ignore::DirEntry> + use<> {
-    let keep = move |entry: &ignore::DirEntry| {
-        // The walker's own rule would let a `.gitignore` bring a hidden file back.
-        let name = entry.file_name().as_encoded_bytes();
-        let is_build_folder = || {
-            entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.path().join("CACHEDIR.TAG").exists()
-        };
-        name != b".git" && (with_hidden || !name.starts_with(b".")) && !is_build_folder()
-    };
-    let in_repository = paths::above(folder, ".git").is_some();
-    let mut walker = ignore::WalkBuilder::new(folder);
-    walker.hidden(false).ignore(false).require_git(in_repository).parents(in_repository).filter_entry(keep);
-    walker.build().flatten()
 }
 
 impl Checkout {
@@ -72,6 +66,8 @@ impl Checkout {
             root: root.to_owned(),
             cwd: cwd.to_owned(),
             listed: (!is_marked).then(OnceLock::new),
+            walker: Walker::default(),
+            listings: Mutex::default(),
             visible: OnceLock::new(),
             digests: Mutex::default(),
             data_stamp: OnceLock::new(),
@@ -95,6 +91,17 @@ impl Checkout {
         paths::relative(path, &self.cwd)
     }
 
+    /// A listing that has all of a folder, hidden files too. It may be that of a folder around it.
+    pub(crate) fn listing(&self, folder: &Path) -> Arc<Listing> {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = listings.iter().find(|listing| listing.contains(folder)) {
+            return known.clone();
+        }
+        let listing = Arc::new(self.walker.walk(folder, Hidden::Take));
+        listings.push(listing.clone());
+        listing
+    }
+
     fn visible(&self) -> &Visible {
         self.visible.get_or_init(|| {
             let listed = self.listed.as_ref().map(OnceLock::get);
@@ -104,9 +111,11 @@ impl Checkout {
             let is_listed = |path: &Path| {
                 listed.flatten().is_none_or(|(base, globs)| globs.covers(&paths::relative(path, base)))
             };
-            let entries =
-                walk(&self.root, false).filter_map(|entry| Some((entry.file_type()?, entry.into_path())));
-            survey(&self.root, entries.filter(|(kind, path)| kind.is_dir() || is_listed(path)).collect())
+            // This is a walk of its own, since a build script may have made files since the sources were
+            // found. What cannot be read stays invisible, so whatever needs it fails.
+            let mut entries = self.walker.walk(&self.root, Hidden::Leave).entries;
+            entries.retain(|entry| entry.kind.is_dir() || is_listed(&entry.path));
+            survey(&self.root, &entries)
         })
     }
 
@@ -117,6 +126,11 @@ impl Checkout {
 
     pub(crate) fn is_visible(&self, path: &Path) -> bool {
         path.canonicalize().is_ok_and(|real| self.visible().files.contains(&real))
+    }
+
+    /// Whether a real path is a folder with visible files in it.
+    pub(crate) fn is_visible_folder(&self, real: &Path) -> bool {
+        real.starts_with(&self.root) && self.visible_below(real).next().is_some()
     }
 
     /// The visible files at or below a path, and the links there that lead to one.
@@ -130,25 +144,28 @@ impl Checkout {
     }
 
     fn read(&self, path: &Path, most_bytes: usize) -> Result<Vec<u8>, Error> {
-        let read = || {
-            let real = path.canonicalize()?;
-            let inside = real
-                .strip_prefix(&self.root)
-                .map_err(|_| io::Error::other("it leads outside the project"))?;
-            let metadata = self.handle.metadata(inside)?;
-            if !metadata.is_file() {
-                return Err(io::Error::other("it is not a plain file"));
-            } else if metadata.len() > most_bytes as u64 {
-                return Err(io::Error::other(format!(
-                    "it is larger than the limit of {} MiB",
-                    most_bytes >> 20
-                )));
-            }
-            let mut bytes = Vec::new();
-            self.handle.open(inside)?.read_to_end(&mut bytes)?;
-            Ok(bytes)
-        };
-        read().map_err(Error::io(&self.shown(path)))
+        let bytes = path.canonicalize().and_then(|real| self.read_real(&real, most_bytes));
+        bytes.map_err(Error::io(&self.shown(path)))
+    }
+
+    /// Reads a file that a listing gave. It may be hidden, so its text must not reach a report.
+    pub(crate) fn read_listed(&self, real: &Path) -> io::Result<Vec<u8>> {
+        self.read_real(real, FILE_BYTES)
+    }
+
+    fn read_real(&self, real: &Path, most_bytes: usize) -> io::Result<Vec<u8>> {
+        let inside =
+            real.strip_prefix(&self.root).map_err(|_| io::Error::other("it leads outside the project"))?;
+        let metadata = self.handle.metadata(inside)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
+        if metadata.len() > most_bytes as u64 {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most_bytes >> 20)));
+        }
+        let mut bytes = Vec::new();
+        self.handle.open(inside)?.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn require_visible(&self, path: &Path) -> Result<(), Error> {
@@ -180,7 +197,8 @@ impl Checkout {
 
     /// Changes when any visible file does, other than Markdown and dtrun's own cache.
     pub(crate) fn data_stamp(&self) -> Key {
-        let is_data = |file: &&PathBuf| !paths::has_extension(file, &["md", "markdown", "dtrun-cache"]);
+        let is_data =
+            |file: &&PathBuf| !paths::is_markdown(file) && !paths::has_extension(file, &["dtrun-cache"]);
         *self
             .data_stamp
             .get_or_init(|| Key::of(dtrun_targets::stamp(self.visible().files.iter().filter(is_data))))
@@ -222,35 +240,36 @@ impl Checkout {
 
 /// Landlock can only grant a folder whole, so one with anything invisible in it is granted an
 /// entry at a time. A link needs no grant: the kernel checks what it leads to.
-fn survey(root: &Path, entries: Vec<(std::fs::FileType, PathBuf)>) -> Visible {
-    let mut kept: HashMap<&Path, usize> = HashMap::new();
-    for (_, path) in entries.iter().filter(|(kind, _)| kind.is_dir() || kind.is_file() || kind.is_symlink()) {
-        *kept.entry(path.parent().unwrap_or(path)).or_default() += 1;
+fn survey(root: &Path, entries: &[Listed]) -> Visible {
+    let mut visible_counts: HashMap<&Path, usize> = HashMap::new();
+    for Listed { path, kind } in entries {
+        if kind.is_dir() || kind.is_file() || kind.is_symlink() {
+            *visible_counts.entry(paths::folder_of(path)).or_default() += 1;
+        }
     }
-    let mut partial: BTreeSet<&Path> = BTreeSet::new();
-    for (_, folder) in entries.iter().filter(|(kind, _)| kind.is_dir()) {
+    let mut partial: HashSet<&Path> = HashSet::new();
+    for Listed { path: folder, .. } in entries.iter().filter(|entry| entry.kind.is_dir()) {
+        let visible_count = visible_counts.get(folder.as_path()).copied().unwrap_or(0);
+        let is_all_visible = folder.read_dir().is_ok_and(|all| all.count() == visible_count);
         // dtrun itself, or a build, may yet make something hidden at the root.
-        if folder == root
-            || folder.read_dir().map(Iterator::count).ok()
-                != Some(kept.get(folder.as_path()).copied().unwrap_or(0))
-        {
+        if folder == root || !is_all_visible {
             partial.extend(folder.ancestors().take_while(|above| above.starts_with(root)));
         }
     }
-    let is_topmost =
-        |path: &Path| !partial.contains(path) && path.parent().is_some_and(|parent| partial.contains(parent));
-    let cover = entries
-        .iter()
-        .filter(|(kind, path)| (kind.is_dir() || kind.is_file()) && is_topmost(path))
-        .map(|(_, path)| path.clone())
-        .collect();
+    let mut cover = Vec::new();
+    for Listed { path, kind } in entries {
+        let is_topmost = !partial.contains(path.as_path()) && partial.contains(paths::folder_of(path));
+        if is_topmost && (kind.is_dir() || kind.is_file()) {
+            cover.push(path.clone());
+        }
+    }
 
-    let mut files: BTreeSet<_> =
-        entries.iter().filter(|(kind, _)| kind.is_file()).map(|(_, path)| path.clone()).collect();
-    let links = entries.into_iter().filter(|(kind, path)| {
-        kind.is_symlink() && path.canonicalize().is_ok_and(|real| files.contains(&real))
-    });
-    let links: Vec<_> = links.map(|(_, path)| path).collect();
-    files.extend(links);
+    let plain_files = entries.iter().filter(|entry| entry.kind.is_file());
+    let mut files: BTreeSet<_> = plain_files.map(|entry| entry.path.clone()).collect();
+    for link in entries.iter().filter(|entry| entry.kind.is_symlink()) {
+        if link.path.canonicalize().is_ok_and(|real| files.contains(&real)) {
+            files.insert(link.path.clone());
+        }
+    }
     Visible { files, cover }
 }

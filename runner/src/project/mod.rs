@@ -1,12 +1,16 @@
 //! The project that a run is about: its settings, its checkouts, and its Cargo workspaces.
 
 mod builds;
+mod cargo_runs;
 mod checkout;
 mod environment;
+mod git_index;
 mod library_docs;
+mod member_settings;
 pub(crate) mod paths;
 mod platforms;
 mod site;
+mod walk;
 
 use std::{
     env,
@@ -16,15 +20,16 @@ use std::{
 };
 
 pub(crate) use builds::{Builds, Need};
-pub(crate) use checkout::{Checkout, root_of, walk};
+pub(crate) use checkout::{Checkout, root_of};
 use dtrun_sandbox::{Cancel, Jail, WorkDir};
 use dtrun_targets::{Cargo, CargoOptions, Package, Toolchain, Workspace};
 pub(crate) use environment::Environment;
 pub(crate) use site::{Site, may_include};
+pub(crate) use walk::{Hidden, Listed, Unreadable, Walker};
 
 use crate::{Config, Error, config::Settings};
 
-const MANIFEST: &str = "Cargo.toml";
+pub(crate) const MANIFEST: &str = "Cargo.toml";
 
 /// Caps the Landlock ABI, to show how dtrun does on an older kernel.
 const ABI_CAP: &str = "DTRUN_LANDLOCK_ABI";
@@ -50,7 +55,9 @@ pub(crate) struct Host<'c> {
 
 pub(crate) struct Project<'c> {
     pub(crate) host: Host<'c>,
+    /// The settings of the folder that the run starts in. A document has those of its own package.
     pub(crate) settings: Arc<Settings>,
+    loaded_settings: member_settings::LoadedSettings,
     /// How many programs may be compiled or run at once.
     pub(crate) jobs: usize,
     /// The first is the run's own, if [`Self::has_own_workspace`]. Others hold sources that it reaches.
@@ -171,6 +178,7 @@ impl<'c> Project<'c> {
         Ok(Self {
             host,
             settings: Arc::new(settings),
+            loaded_settings: member_settings::LoadedSettings::default(),
             jobs: 1,
             has_own_workspace: own.is_some(),
             workspaces: own.into_iter().collect(),
@@ -186,6 +194,17 @@ impl<'c> Project<'c> {
 
     pub(crate) fn own_workspace(&self) -> Option<&Workspace> {
         self.workspaces.first().filter(|_| self.has_own_workspace).map(|own| &own.workspace)
+    }
+
+    /// Whether the workspace with this number is the run's own.
+    fn is_own_workspace(&self, workspace: usize) -> bool {
+        workspace == 0 && self.has_own_workspace
+    }
+
+    /// Whether the manifest that the run starts from is the workspace's, and not that of a member below it.
+    pub(crate) fn starts_at_workspace_root(&self) -> bool {
+        let package = manifest_folder(&self.host.anchor, self.own_checkout());
+        self.own_workspace().is_some_and(|workspace| package == Some(&workspace.root))
     }
 
     pub(crate) fn checkout(&mut self, folder: &Path) -> Result<Arc<Checkout>, Error> {

@@ -1,6 +1,10 @@
-//! Arithmetic on paths, without asking the file system.
+//! Small questions about paths.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    io,
+    path::{Component, Path, PathBuf},
+};
 
 /// The path without `.` and `..`.
 pub(crate) fn normalized(path: &Path) -> PathBuf {
@@ -27,10 +31,34 @@ pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 pub(crate) fn is_markdown(path: &Path) -> bool {
-    has_extension(path, &["md", "markdown"])
+    has_extension(path, &["md", "markdown", "mdx"])
+}
+
+pub(crate) fn is_rust(path: &Path) -> bool {
+    has_extension(path, &["rs"])
+}
+
+pub(crate) fn is_hidden_name(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// The folder that a file is in.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// Whether anything has this name. A link that leads nowhere counts, so that reading it is an error
+/// and it is not taken for a file that was never there.
+pub(crate) fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Whether an error only says that there is no such file.
+pub(crate) fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// The nearest folder, from `start` upwards, that holds `name`.
 pub(crate) fn above<'p>(start: &'p Path, name: &str) -> Option<&'p Path> {
-    start.ancestors().find(|folder| folder.join(name).exists())
+    start.ancestors().find(|folder| is_present(&folder.join(name)))
 }

@@ -35,7 +35,9 @@ impl Project<'_> {
         announce: &dyn Fn(&str),
     ) -> Result<Vec<Target>, Error> {
         let toolchain = self.host.toolchain()?;
-        for name in platforms.iter().map(Platform::name).chain(self.settings.configured_platforms()) {
+        let all_settings = self.all_settings();
+        let configured = all_settings.iter().flat_map(|settings| settings.configured_platforms());
+        for name in platforms.iter().map(Platform::name).chain(configured) {
             if let Some(complaint) = self.unknown_platform(name)? {
                 return Err(Error::Config(complaint));
             }

@@ -40,14 +40,20 @@ pub(crate) struct SitePackage {
 
 impl Project<'_> {
     /// The site of the documents in `folder`. `page` is a Markdown file there, with its code.
-    pub(crate) fn site(&mut self, folder: &Path, page: Option<(&Path, &str)>) -> Result<Arc<Site>, Error> {
+    pub(crate) fn site(
+        &mut self,
+        folder: &Path,
+        settings: &Arc<Settings>,
+        page: Option<(&Path, &str)>,
+    ) -> Result<Arc<Site>, Error> {
         let checkout = self.checkout(folder)?;
         let package = manifest_folder(folder, &checkout)
-            .map(|manifest| self.members_at(manifest, page, &checkout))
+            .map(|manifest| self.members_at(manifest, settings, page, &checkout))
             .transpose()?;
         let package = package.filter(|(_, members)| !members.is_empty());
         let is_same = |site: &&Arc<Site>| {
             Arc::ptr_eq(&site.checkout, &checkout)
+                && Arc::ptr_eq(&site.settings, settings)
                 && site.package.as_ref().map(|p| (p.workspace, &p.members))
                     == package.as_ref().map(|(w, m)| (*w, m))
         };
@@ -60,15 +66,11 @@ impl Project<'_> {
             workspace.zip(package.as_ref()).map(|(workspace, (_, members))| &workspace.members[members[0]]);
         let site = Site {
             id: self.sites.len(),
-            settings: self.settings.clone(),
+            settings: settings.clone(),
             folder: first.map_or_else(
                 || {
-                    if self.settings.root.starts_with(&checkout.root) {
-                        &self.settings.root
-                    } else {
-                        &checkout.root
-                    }
-                    .clone()
+                    if settings.root.starts_with(&checkout.root) { &settings.root } else { &checkout.root }
+                        .clone()
                 },
                 |first| first.folder.clone(),
             ),
@@ -109,6 +111,7 @@ impl Project<'_> {
     fn members_at(
         &mut self,
         folder: &Path,
+        settings: &Settings,
         page: Option<(&Path, &str)>,
         checkout: &Checkout,
     ) -> Result<(usize, Vec<usize>), Error> {
@@ -130,15 +133,14 @@ impl Project<'_> {
         // The root of a workspace that is no package: a document there is about the members that
         // its code names or that include it, and first about one that calls it its README.
         let Some((file, code)) = page else { return Ok((at, Vec::new())) };
-        let code: Vec<_> =
-            self.settings.predef.iter().map(|predef| predef.code.as_str()).chain([code]).collect();
+        let code: Vec<_> = settings.predef.iter().map(|predef| predef.code.as_str()).chain([code]).collect();
         let words: HashSet<_> =
             code.iter().flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
         let is_meant = |member: &Package| {
             member.has_library()
                 && (words.contains(member.crate_name().as_str()) || may_include(&member.folder, file))
         };
-        let selected = if at == 0 && self.own_workspace().is_some() {
+        let selected = if self.is_own_workspace(at) {
             self.selected()?
         } else {
             members.iter().filter(|member| member.is_default).collect()
