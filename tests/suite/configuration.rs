@@ -225,3 +225,14 @@ fn a_package_outside_the_workspace_has_its_own_file_too() {
         .file("apart/README.md", block("", "apart::Extra;"));
     project.check("apart/README.md -F top", 1);
 }
+
+#[test]
+fn a_readme_at_the_root_follows_the_member_that_names_it() {
+    let text = "<!-- => failed crashed -->\n".to_owned() + &block("", "panic!();");
+    let project = members("expect = \"runs\"")
+        .package("own", "own", "readme = \"../README.md\"", "")
+        .file("README.md", text);
+    for args in ["--workspace", "-p own"] {
+        project.check(args, 1);
+    }
+}

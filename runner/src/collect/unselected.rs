@@ -37,11 +37,13 @@ pub(super) fn report(
         return Ok(());
     }
     let candidates = candidates(project, collection, rust)?;
+    let books = collection.pages.iter().filter_map(|page| page.book.as_ref());
+    let book_sources: HashSet<_> = books.map(|book| book.source.as_path()).collect();
     let mut lists = Vec::new();
-    if let Some(names) = names_of_those_with_blocks(project, &candidates.markdown) {
+    if let Some(names) = names_of_those_with_blocks(project, &book_sources, &candidates.markdown) {
         lists.push(format!("Markdown with Rust blocks was not selected: {names}"));
     }
-    if let Some(names) = names_of_those_with_blocks(project, &candidates.rust) {
+    if let Some(names) = names_of_those_with_blocks(project, &book_sources, &candidates.rust) {
         lists.push(format!("doc comments with Rust blocks were not selected: {names}"));
     }
 
@@ -159,11 +161,17 @@ fn is_in_library(library_folders: &HashSet<PathBuf>, file: &Path) -> bool {
     file.ancestors().any(|folder| library_folders.contains(folder) && !file.starts_with(folder.join("bin")))
 }
 
-fn names_of_those_with_blocks(project: &Project, files: &[PathBuf]) -> Option<String> {
+/// `book_sources` are the folders of the books that the run has read.
+fn names_of_those_with_blocks(
+    project: &Project,
+    book_sources: &HashSet<&Path>,
+    files: &[PathBuf],
+) -> Option<String> {
     let mut found = Vec::new();
     for files in files.chunks(FILES_AT_ONCE) {
-        let is_named =
-            |file: &&PathBuf| holds_blocks(project.own_checkout(), file) && !is_excluded(project, file);
+        let is_named = |file: &&PathBuf| {
+            holds_blocks(project.own_checkout(), book_sources, file) && !is_excluded(project, file)
+        };
         found.par_extend(files.par_iter().filter(is_named).map(PathBuf::as_path));
         if found.len() > MOST_NAMED {
             break;
@@ -187,7 +195,7 @@ fn listed(project: &Project, files: &[&Path]) -> String {
 }
 
 /// A file that cannot be read or parsed counts, since nothing shows that it holds none.
-fn holds_blocks(checkout: &Checkout, path: &Path) -> bool {
+fn holds_blocks(checkout: &Checkout, book_sources: &HashSet<&Path>, path: &Path) -> bool {
     let Ok(bytes) = checkout.read_listed(path) else { return true };
     let has = |sign: &str| memmem::find(&bytes, sign.as_bytes()).is_some();
     let has_fence = has("```") || has("~~~");
@@ -211,7 +219,8 @@ fn holds_blocks(checkout: &Checkout, path: &Path) -> bool {
         !document.blocks.is_empty() || problems.iter().any(|problem| problem.severity == Severity::Error)
     };
     if is_markdown {
-        let dialect = if may_be_chapter(checkout, path) { Dialect::Rustdoc } else { Dialect::Plain };
+        let dialect =
+            if may_be_chapter(checkout, book_sources, path) { Dialect::Rustdoc } else { Dialect::Plain };
         return has_blocks(&MappedText::of_file(&file), dialect);
     }
     match doc_comments::of_file(&file) {
@@ -220,8 +229,10 @@ fn holds_blocks(checkout: &Checkout, path: &Path) -> bool {
     }
 }
 
-/// Whether a page lies among a book's chapters, where a fence with no language is Rust.
-fn may_be_chapter(checkout: &Checkout, page: &Path) -> bool {
+/// Whether a page may be a chapter, where a fence with no language is Rust. What is left over of a book
+/// that the run has read is not.
+fn may_be_chapter(checkout: &Checkout, book_sources: &HashSet<&Path>, page: &Path) -> bool {
     let Some(source) = paths::above(paths::folder_of(page), "SUMMARY.md") else { return false };
-    paths::above(source, book::MANIFEST).is_some_and(|book| book.starts_with(&checkout.root))
+    !book_sources.contains(source)
+        && paths::above(source, book::MANIFEST).is_some_and(|book| book.starts_with(&checkout.root))
 }

@@ -142,7 +142,10 @@ impl Sources {
             } else {
                 None
             };
-            if let Some(readme) = nearby {
+            // If a member calls this README its own, that member's settings apply to it.
+            if let Some(readme) = nearby
+                && readmes.iter().all(|(known, _)| *known != readme)
+            {
                 readmes.insert(0, (readme, settings));
             }
         }
