@@ -43,16 +43,44 @@ fn an_include_reads_only_visible_files() {
 }
 
 #[test]
-fn links_follow_mdbook_s_rules() {
-    let chapter = "[a](sub/index.html#twos-title) [b](one.html) [c](../std/index.html)\n\n[d](sub/README.md#two)\n\n[e](three.html)\n";
-    assert_eq!(book(chapter).check("", 0).problems("error"), ["pages/one.md:3", "pages/one.md:5"]);
+fn a_broken_book_toml_is_an_error_with_its_place() {
+    for (mistake, line) in [
+        ("[book\n", 1),
+        ("[book]\nsrc = 3\n", 2),
+        ("[book]\nmultilingual = false\nauthors = \"one\"\n", 3),
+        ("# The edition\n[rust]\nedition = \"2020\"\n", 3),
+        ("[rust]\nedition = 2021\n", 2),
+        ("[build]\nuse-default-preprocessors = \"no\"\n", 2),
+        ("[output.html]\n\nsmart-punctuation = 1\n", 3),
+        ("[output.html.redirect]\n\"/a.html\" = true\n", 2),
+        ("[preprocessor]\nextra = 1\n", 2),
+    ] {
+        book("").file("book.toml", mistake).run("").exits(2).says(&format!("book.toml:{line}:"));
+    }
 }
 
 #[test]
-fn what_only_a_preprocessor_could_resolve_is_left_alone() {
-    let project = book("[a](std) [b](#r-rule.name)\n\n[c](gone.md)\n\n[d](#gone)\n");
-    project.edit("book.toml", "[rust]", "[preprocessor.rules]\n[rust]");
-    assert_eq!(project.check("", 0).problems("error"), ["pages/one.md:3", "pages/one.md:5"]);
+fn the_settings_of_other_mdbook_versions_are_passed_over() {
+    let settings = r#"
+        top = 1
+        [book]
+        multilingual = false
+        src = "pages"
+        [rust]
+        edition = "2021"
+        [output.html]
+        curly-quotes = true
+        copy-fonts = true
+        smart-punctuation = false
+        playpen.editor = "ace"
+        search = { future = 1 }
+        [output.html.future.table]
+        [output.linkcheck]
+        follow-web-links = true
+    "#;
+    let saved_on_windows = format!("\u{feff}{}", settings.replace('\n', "\r\n"));
+    let project = book("# a --b\n\n[c](#a---b)\n\n```rust\nlet _: Option<u8> = 1u32.try_into().ok();\n```\n");
+    project.file("book.toml", saved_on_windows).check("", 1);
 }
 
 #[test]

@@ -1,6 +1,9 @@
-//! An mdBook: its settings and its chapters.
+//! An mdBook: its settings, its chapters, and the site that is built from them.
 
 mod include;
+mod manifest;
+mod site;
+pub(crate) mod theme;
 
 use std::{
     path::{Path, PathBuf},
@@ -9,7 +12,9 @@ use std::{
 
 pub(crate) use include::Chapter;
 use mdbook_summary::SummaryItem;
+pub(crate) use site::{Built, Site};
 
+use self::{manifest::Manifest, site::Listed};
 use crate::{
     Error, Problem,
     project::{Checkout, paths},
@@ -27,80 +32,63 @@ pub(crate) struct Book {
     pub(crate) chapters: Vec<PathBuf>,
     /// The chapters that do not.
     pub(crate) problems: Vec<Problem>,
-    /// The pages that `[output.html.redirect]` makes.
-    pub(crate) redirects: Vec<PathBuf>,
     /// Whether other programs rewrite its pages, and so may resolve links and add anchors.
     pub(crate) has_preprocessors: bool,
+    pub(crate) site: Site,
 }
 
 impl Book {
     pub(crate) fn open(folder: &Path, checkout: &Checkout) -> Result<Self, Error> {
-        let manifest = checkout.load(&folder.join(MANIFEST))?;
-        let mistake = |at, message: &str| {
-            Error::Parse(vec![Problem::error(manifest.at(at).location(usize::MAX), message)])
-        };
-        let table: toml::Table = manifest
-            .text
-            .parse()
-            .map_err(|e: toml::de::Error| mistake(e.span().unwrap_or_default().start, e.message()))?;
-        let setting = |section: &str, key: &str| table.get(section)?.get(key);
-        let edition = setting("rust", "edition")
-            .and_then(toml::Value::as_str)
-            .map(crate::config::parse_edition)
-            .transpose();
-        let edition =
-            edition.map_err(|why| mistake(manifest.text.find("edition").unwrap_or_default(), &why))?;
-        let source = paths::normalized(
-            &folder.join(setting("book", "src").and_then(toml::Value::as_str).unwrap_or("src")),
-        );
-        let redirects = setting("output", "html")
-            .and_then(|html| html.get("redirect")?.as_table())
-            .into_iter()
-            .flat_map(toml::Table::keys);
-        let redirects = redirects.map(|page| source.join(page.trim_start_matches('/'))).collect();
-
-        let mut preprocessors =
-            table.get("preprocessor").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::keys);
-        let has_preprocessors = preprocessors.any(|name| name != "links" && name != "index");
-
+        let manifest_file = checkout.load(&folder.join(MANIFEST))?;
+        let manifest = Manifest::parse(&manifest_file)?;
+        let edition = manifest.edition(&manifest_file)?;
+        let source = paths::normalized(&folder.join(&manifest.book.src));
         let summary = checkout.load_visible(&source.join("SUMMARY.md"))?;
-        let parsed = mdbook_summary::parse_summary(MappedText::of_file(&summary).as_str());
-        let parsed = parsed.map_err(|error| {
-            Error::Parse(vec![Problem::error(summary.at(0).location(0), format!("{error:#}"))])
-        })?;
-        let mut pending: Vec<_> = [parsed.prefix_chapters, parsed.numbered_chapters, parsed.suffix_chapters]
-            .into_iter()
-            .flatten()
-            .rev()
-            .collect();
-        let mut book = Self {
-            source,
-            edition,
-            chapters: Vec::new(),
-            problems: Vec::new(),
-            redirects,
-            has_preprocessors,
-        };
-        while let Some(item) = pending.pop() {
-            let SummaryItem::Link(link) = item else { continue };
-            pending.extend(link.nested_items.into_iter().rev());
-            let Some(location) = link.location else { continue };
-            let chapter = paths::normalized(&book.source.join(&location));
-            if checkout.is_visible(&chapter) {
-                book.chapters.push(chapter);
+
+        let mut listed = Vec::new();
+        let mut chapters = Vec::new();
+        let mut problems = Vec::new();
+        for entry in read_summary(&summary)? {
+            let file = paths::normalized(&source.join(&entry.file));
+            if checkout.is_visible(&file) {
+                chapters.push(file.clone());
             } else {
-                let name = location.to_string_lossy();
-                let at = summary.at(summary.text.find(&*name).unwrap_or_default()).location(name.len());
-                let why = if chapter.exists() {
-                    "is hidden, ignored by git, or outside the project"
-                } else {
-                    "does not exist"
-                };
-                book.problems.push(Problem::error(at, format!("the chapter `{name}` {why}")));
+                problems.push(missing_chapter(&summary, &entry.file, file.exists()));
             }
+            listed.push(Listed { title: entry.title, file });
         }
-        Ok(book)
+        let has_preprocessors = manifest.runs_other_programs();
+        let site = Site::new(folder, &source, manifest, listed);
+        Ok(Self { source, edition, chapters, problems, has_preprocessors, site })
     }
+}
+
+/// The chapters in reading order, with their files as they are written.
+fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<Listed>, Error> {
+    let parsed = mdbook_summary::parse_summary(MappedText::of_file(summary).as_str()).map_err(|error| {
+        Error::Parse(vec![Problem::error(summary.at(0).location(0), format!("{error:#}"))])
+    })?;
+    let mut pending = [parsed.prefix_chapters, parsed.numbered_chapters, parsed.suffix_chapters].concat();
+    pending.reverse();
+    let mut listed = Vec::new();
+    while let Some(item) = pending.pop() {
+        // The other items are separators and the titles of parts.
+        let SummaryItem::Link(link) = item else { continue };
+        pending.extend(link.nested_items.into_iter().rev());
+        // A draft has no file.
+        if let Some(file) = link.location {
+            listed.push(Listed { title: link.name, file });
+        }
+    }
+    Ok(listed)
+}
+
+fn missing_chapter(summary: &Arc<SourceFile>, written: &Path, exists: bool) -> Problem {
+    let name = written.to_string_lossy();
+    // mdBook's parser gives no places. A name that it had to decode is reported at the file's start.
+    let offset = summary.text.find(&*name).unwrap_or(0);
+    let why = if exists { "is hidden, ignored by git, or outside the project" } else { "does not exist" };
+    Problem::error(summary.at(offset).location(name.len()), format!("the chapter `{name}` {why}"))
 }
 
 /// A chapter with its includes in place. They may read only visible files.
