@@ -1,29 +1,84 @@
 //! The doc comments of `.rs` files that no library is made of, such as a binary's.
 
-use std::sync::Arc;
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use dtrun_targets::Platform;
 
 use super::{Kind, RustSource};
 use crate::{
-    Error, Problem,
-    doc_comments::{self, ItemDocs},
-    project::{Builds, Site},
+    Error,
+    doc_comments::{self, ItemDocs, Surroundings},
+    project::{Builds, Environment, Site},
+    text::SourceFile,
 };
 
-/// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
+/// An item's docs, with the platforms on which they are just so.
+pub(super) struct LooseDocs {
+    pub(super) docs: ItemDocs,
+    pub(super) site: Arc<Site>,
+    pub(super) platforms: Vec<Platform>,
+}
+
+/// A site, as it is built for one platform.
+struct Built<'a> {
+    site: &'a Site,
+    environment: &'a Environment,
+}
+
+impl Surroundings for Built<'_> {
+    fn load(&self, path: &Path) -> Result<Arc<SourceFile>, Error> {
+        self.site.checkout.load_visible(path)
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.environment.build.env.iter().rfind(|(own, _)| own == name)?;
+        Some(value)
+    }
+
+    fn holds(&self, predicate: &str) -> Result<Option<bool>, Error> {
+        let cfg = self.environment.cfg()?;
+        if cfg.rules_out(predicate) {
+            Ok(Some(false))
+        } else if cfg.rules_out(&format!("not({predicate})")) {
+            Ok(Some(true))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
 pub(super) fn docs(builds: &Builds, rust: &[RustSource]) -> Result<Vec<(ItemDocs, Arc<Site>)>, Error> {
+    Ok(find(builds, rust)?.into_iter().map(|loose| (loose.docs, loose.site)).collect())
+}
+
+/// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
+pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs>, Error> {
     let mut found = Vec::new();
     for (source, site) in rust.iter().filter(|(source, _)| matches!(source.kind, Kind::Rust)) {
         let mut libraries =
             site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])));
         if !libraries.any(|(_, docs)| docs.files.contains(&source.path)) {
-            let file = site.checkout.load(&source.path)?;
-            let docs = doc_comments::of_file(&file).map_err(|why| {
-                Error::Parse(vec![Problem::error(
-                    file.at(0).location(0),
-                    format!("cannot read this file: {why}"),
-                )])
-            })?;
-            found.extend(docs.into_iter().map(|docs| (docs, site.clone())));
+            found.extend(of_file(builds, site, &site.checkout.load(&source.path)?)?);
+        }
+    }
+    Ok(found)
+}
+
+/// The docs of each item, once for all the platforms that agree on them.
+fn of_file(builds: &Builds, site: &Arc<Site>, file: &Arc<SourceFile>) -> Result<Vec<LooseDocs>, Error> {
+    let (mut found, mut places) = (Vec::new(), HashMap::new());
+    for target in &builds.targets {
+        // Where there is no environment, the package does not build, and that fails the run.
+        let Some(environment) = builds.environment(site, &target.platform) else { continue };
+        let items = doc_comments::of_file(file, &Built { site, environment })?;
+        for (number, docs) in items.into_iter().enumerate() {
+            let text = docs.text.as_str().to_owned();
+            let key = (number, text, docs.test_attributes.clone(), docs.no_crate_inject);
+            let place = *places.entry(key).or_insert(found.len());
+            if place == found.len() {
+                found.push(LooseDocs { docs, site: site.clone(), platforms: Vec::new() });
+            }
+            found[place].platforms.push(target.platform.clone());
         }
     }
     Ok(found)

@@ -1,6 +1,6 @@
 //! Joins an item's fragments into one Markdown text, by rustdoc's rules.
 
-use super::scan::Style;
+use super::attributes::Style;
 use crate::text::{MappedText, indentation, line_ranges};
 
 pub(super) fn join(fragments: Vec<(Style, MappedText)>) -> MappedText {

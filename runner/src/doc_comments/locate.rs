@@ -9,7 +9,10 @@ use std::{
     sync::Arc,
 };
 
-use super::scan::{Fragment, Scan};
+use super::{
+    attributes::{Fragment, has_fence},
+    scan::Scan,
+};
 use crate::text::{MappedText, Position, SourceFile, line_ranges};
 
 /// A file that the compiler read, and what is in it if it is Rust.
@@ -66,7 +69,7 @@ impl<'a> Locator<'a> {
         let mut by_text: HashMap<_, Vec<_>> = HashMap::new();
         for (source_at, source) in sources.iter().enumerate() {
             for (item_at, item) in source.scan.items.iter().enumerate() {
-                for (number, fragment) in item.fragments.iter().enumerate() {
+                for (number, fragment) in item.attributes.fragments.iter().enumerate() {
                     by_text.entry(fragment.text.as_str()).or_default().push((source_at, item_at, number));
                 }
             }
@@ -82,7 +85,7 @@ impl<'a> Locator<'a> {
             let Some((run, (source, item, first))) = self.best_run(path, fragments, &range) else { continue };
             *self.uses.entry((source, item)).or_default() += 1;
             let source = &self.sources[source];
-            for (at, written) in run.clone().zip(&source.scan.items[item].fragments[first..]) {
+            for (at, written) in run.clone().zip(&source.scan.items[item].attributes.fragments[first..]) {
                 found[at] = Some(source.mapped(written));
             }
             if source.scan.path(item).last() != path.last() {
@@ -95,7 +98,7 @@ impl<'a> Locator<'a> {
         }
         // Where a macro computes both the item's name and its code, only the call tells its blocks apart.
         if !path.is_empty() && found.iter().any(Option::is_none) {
-            for at in in_templates.into_iter().filter(|&at| fragments[at].has_fence()) {
+            for at in in_templates.into_iter().filter(|&at| has_fence(&fragments[at].text)) {
                 found[at] = None;
             }
         }
@@ -118,7 +121,7 @@ impl<'a> Locator<'a> {
             range.clone().filter_map(|at| Some((at, self.by_text.get(fragments[at].text.as_str())?)));
         let (anchor, places) = candidates.min_by_key(|(_, places)| places.len())?;
         let runs = places.iter().map(|&(source, item, number)| {
-            let written = &self.sources[source].scan.items[item].fragments;
+            let written = &self.sources[source].scan.items[item].attributes.fragments;
             let agree = |(a, b): &(&Fragment, &Fragment)| a.text == b.text;
             let before = fragments[range.start..anchor]
                 .iter()
@@ -137,9 +140,9 @@ impl<'a> Locator<'a> {
             let Source { file, scan, .. } = &self.sources[source];
             let shared =
                 scan.path(item).iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
-            let mut conditions = scan.lineage(item).into_iter().flat_map(|item| &item.conditions);
+            let mut conditions = scan.lineage(item).into_iter().flat_map(|item| &item.attributes.conditions);
             let is_off = has_twins && shared > 0 && conditions.any(|condition| (self.is_off)(condition));
-            let extra = scan.items[item].fragments.len() - longest;
+            let extra = scan.items[item].attributes.fragments.len() - longest;
             (
                 is_off,
                 std::cmp::Reverse((shared, likeness(path, &file.path))),

@@ -1,19 +1,25 @@
 //! Collects a library's doc comments as the compiler sees them on one platform, with true places.
 
+mod attributes;
+mod evaluate;
 mod header;
 mod join;
 mod locate;
 mod scan;
 mod stored;
+mod written;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub(crate) use evaluate::Surroundings;
 use rayon::prelude::*;
 pub(crate) use stored::Stored;
+pub(crate) use written::{editable_texts, of_file};
 
 use self::{
+    attributes::{Fragment, TestOptions, has_fence},
     locate::{Locator, Source},
-    scan::{Item, Scan},
+    scan::{Form, Scan},
 };
 use crate::text::{MappedText, SourceFile};
 
@@ -29,31 +35,34 @@ pub(crate) struct ItemDocs {
     pub(crate) no_crate_inject: bool,
 }
 
-/// Most docs hold no code, and need no place.
-fn may_hold_code(item: &Item) -> bool {
-    let signs = ["```", "~~~", "    ", "\t", "doctest:"];
-    item.fragments.iter().any(|fragment| signs.iter().any(|sign| fragment.text.contains(sign)))
+impl ItemDocs {
+    fn new(scan: &Scan, index: usize, text: MappedText, written_in: PathBuf) -> Self {
+        let path = scan.path(index).join("::");
+        Self { path, text, written_in, test_attributes: Vec::new(), no_crate_inject: false }
+    }
+
+    fn add_options(&mut self, options: &TestOptions) {
+        self.test_attributes.extend(options.attributes.iter().cloned());
+        self.no_crate_inject |= options.no_crate_inject;
+    }
 }
 
-/// A file that is not Rust was included as text, and holds no attributes.
+/// Most docs hold no code, and need no place.
+fn may_hold_code(fragments: &[Fragment]) -> bool {
+    let signs = ["```", "~~~", "    ", "\t", "doctest:"];
+    fragments.iter().any(|fragment| signs.iter().any(|sign| fragment.text.contains(sign)))
+}
+
+/// The compiler has read each of these files, so one that is not Rust was included as text, and
+/// holds no attributes. Sources only give docs their places: the docs themselves come from the expansion.
 fn source(file: &Arc<SourceFile>) -> Source {
     let text = MappedText::of_file(file);
-    let is_rust = !crate::project::paths::is_markdown(&file.path);
-    let scan = is_rust.then(|| scan::scan(text.as_str(), true).ok()).flatten().unwrap_or_default();
+    let scan = if crate::project::paths::is_markdown(&file.path) {
+        Scan::default()
+    } else {
+        scan::scan(text.as_str(), Form::Written).unwrap_or_default()
+    };
     Source { file: file.clone(), text, scan }
-}
-
-fn item_docs(scan: &Scan, index: usize, texts: Vec<MappedText>, written_in: PathBuf) -> ItemDocs {
-    let lineage = scan.lineage(index);
-    ItemDocs {
-        path: scan.path(index).join("::"),
-        text: join::join(
-            scan.items[index].fragments.iter().map(|fragment| fragment.style).zip(texts).collect(),
-        ),
-        written_in,
-        test_attributes: lineage.iter().flat_map(|item| item.test_attributes.clone()).collect(),
-        no_crate_inject: lineage.iter().any(|item| item.no_crate_inject),
-    }
 }
 
 /// The docs in a crate's expansion. `files` are those it came from, its root first.
@@ -62,37 +71,61 @@ pub(crate) fn of_expansion(
     files: &[Arc<SourceFile>],
     is_off: locate::IsOff,
 ) -> Result<Vec<ItemDocs>, String> {
-    let (scan, sources) =
-        rayon::join(|| scan::scan(expanded, false), || files.par_iter().map(source).collect::<Vec<_>>());
+    let (scan, sources) = rayon::join(
+        || scan::scan(expanded, Form::Expanded),
+        || files.par_iter().map(source).collect::<Vec<_>>(),
+    );
     let (scan, root) = (scan?, files.first().ok_or("it names no source file")?);
     let mut locator = Locator::new(&sources, is_off);
-    let documented = (0..scan.items.len()).filter(|&index| may_hold_code(&scan.items[index]));
-    let docs = documented.map(|index| {
-        let (path, fragments) = (scan.path(index), &scan.items[index].fragments);
-        let located = locator.locate(&path, fragments);
-        let mut previous = None;
-        let mut texts = Vec::new();
-        for (fragment, text) in fragments.iter().zip(located) {
-            let text = text.unwrap_or_else(|| {
-                // A computed line belongs with the line before it, and a computed fence with the macro's call.
-
-                let at = previous
-                    .clone()
-                    .filter(|_| !fragment.has_fence())
-                    .or_else(|| locator.macro_call(&path, &fragment.text));
-                MappedText::pinned(
-                    &fragment.text.replace("\r\n", "\n"),
-                    at.or(previous.clone()).unwrap_or_else(|| root.at(0)),
-                )
-            });
-            previous = text.position(text.len()).or(previous);
-            texts.push(text);
+    let mut found = Vec::new();
+    for (index, item) in scan.items.iter().enumerate() {
+        if let Some(computed) = item.attributes.computed.first() {
+            return Err(format!("`#[doc = {}]` is not expanded", &expanded[computed.range.clone()]));
         }
-        let first =
-            texts.iter().find_map(MappedText::first_position).map_or_else(|| root.clone(), |at| at.file);
-        item_docs(&scan, index, texts, written_in(&first, &sources))
-    });
-    Ok(docs.collect())
+        let fragments = &item.attributes.fragments;
+        if !may_hold_code(fragments) {
+            continue;
+        }
+        let texts = placed(&mut locator, &scan.path(index), fragments, root);
+        let first = texts.iter().find_map(MappedText::first_position);
+        let written_in = written_in(first.as_ref().map_or(root, |at| &at.file), &sources);
+        let text = join::join(fragments.iter().map(|fragment| fragment.style).zip(texts).collect());
+        let mut docs = ItemDocs::new(&scan, index, text, written_in);
+        for around in scan.lineage(index) {
+            for options in &around.attributes.test_options {
+                docs.add_options(options);
+            }
+        }
+        found.push(docs);
+    }
+    Ok(found)
+}
+
+/// The text of each fragment, at the best place that can be found for it.
+fn placed(
+    locator: &mut Locator,
+    path: &[&str],
+    fragments: &[Fragment],
+    root: &Arc<SourceFile>,
+) -> Vec<MappedText> {
+    let mut previous = None;
+    let mut texts = Vec::new();
+    for (fragment, text) in fragments.iter().zip(locator.locate(path, fragments)) {
+        let text = text.unwrap_or_else(|| {
+            // A computed line belongs with the line before it, and a computed fence with the macro's call.
+            let at = previous
+                .clone()
+                .filter(|_| !has_fence(&fragment.text))
+                .or_else(|| locator.macro_call(path, &fragment.text));
+            MappedText::pinned(
+                &fragment.text.replace("\r\n", "\n"),
+                at.or(previous.clone()).unwrap_or_else(|| root.at(0)),
+            )
+        });
+        previous = text.position(text.len()).or(previous);
+        texts.push(text);
+    }
+    texts
 }
 
 /// For an included file, the source that names it.
@@ -102,20 +135,4 @@ fn written_in(file: &SourceFile, sources: &[Source]) -> PathBuf {
     let includer =
         || sources.iter().find(|source| source.file.text.contains(&format!("{name}\""))).or(sources.first());
     is_included.then(includer).flatten().map_or(&file.path, |source| &source.file.path).clone()
-}
-
-/// The docs of one file as it is written, for a file that is not part of a library.
-pub(crate) fn of_file(file: &Arc<SourceFile>) -> Result<Vec<ItemDocs>, String> {
-    let text = MappedText::of_file(file);
-    let source = Source { file: file.clone(), scan: scan::scan(text.as_str(), false)?, text };
-    let documented = source.scan.items.iter().enumerate().filter(|(_, item)| may_hold_code(item));
-    let docs = documented.map(|(index, item)| {
-        item_docs(
-            &source.scan,
-            index,
-            item.fragments.iter().map(|fragment| source.mapped(fragment)).collect(),
-            file.path.clone(),
-        )
-    });
-    Ok(docs.collect())
 }

@@ -25,7 +25,7 @@ use crate::{
 
 pub(crate) struct LibraryDocs {
     pub(crate) items: Vec<ItemDocs>,
-    /// Every file that the library is made of.
+    /// Every file that the library's code is in.
     pub(crate) files: HashSet<PathBuf>,
 }
 
@@ -171,8 +171,36 @@ impl LibraryDocs {
                 private.shown.display()
             )));
         }
-        Ok(Some(Self { items, files: files.iter().map(|file| file.path.clone()).collect() }))
+        let mut quoted = included_as_data(&files, &package(project, member).folder);
+        quoted.remove(&library.root);
+        for item in &items {
+            quoted.remove(&item.written_in);
+        }
+        let code = files.iter().map(|file| file.path.clone()).filter(|path| !quoted.contains(path));
+        Ok(Some(Self { items, files: code.collect() }))
     }
+}
+
+/// The `.rs` files that these name in `include_str!` or `include_bytes!`, as docs do to show an example.
+/// The compiler lists them like modules, but their own doc comments are not the library's.
+fn included_as_data(files: &[Arc<SourceFile>], package: &Path) -> HashSet<PathBuf> {
+    let mut included = HashSet::new();
+    for file in files {
+        for call in ["include_str!", "include_bytes!"] {
+            for start in memchr::memmem::find_iter(file.text.as_bytes(), call) {
+                let mut literals = file.text[start..].split('"').skip(1).step_by(2);
+                let path = match (literals.next(), literals.next()) {
+                    (Some("CARGO_MANIFEST_DIR"), Some(rest)) => package.join(rest.trim_start_matches('/')),
+                    (Some(name), _) => file.path.with_file_name(name),
+                    (None, _) => continue,
+                };
+                if paths::has_extension(&path, &["rs"]) {
+                    included.insert(paths::normalized(&path));
+                }
+            }
+        }
+    }
+    included
 }
 
 fn restore(entry: Entry, reader: &Reader) -> Option<(Vec<ItemDocs>, Vec<Arc<SourceFile>>)> {
