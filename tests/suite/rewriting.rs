@@ -85,7 +85,7 @@ proptest! {
     #![proptest_config(seeded(3))]
 
     #[test]
-    fn bless_then_check_passes_and_a_second_bless_changes_nothing(values in prop::collection::vec(("[a-c# /\"]{0,5}", prop::collection::vec(any::<Option<(i8, char)>>(), 0..12)), 8)) {
+    fn bless_then_check_passes_and_a_second_bless_changes_nothing(values in prop::collection::vec(("([a-c#/\"][a-c# /\"]{0,4})?", prop::collection::vec(any::<Option<(i8, char)>>(), 0..12)), 8)) {
         let prompt = |(at, (printed, list)): (usize, &(String, Vec<_>))| format!("{}> {{ println!({printed:?}); Vec::<Option<(i8, char)>>::from({list:?}) }}\n?\n", at + 1);
         let project = readme(block("", &values.iter().enumerate().map(prompt).collect::<String>()));
         project.run("--bless").exits(0);
@@ -121,6 +121,88 @@ fn adopt_marks_what_fails_and_starts_green() {
             ",ignore scope=inherited"
         ]
     );
+}
+
+#[test]
+fn adopt_says_what_to_do_about_a_missing_grant_or_stale_text() {
+    let spawns = "std::process::Command::new(\"/bin/sh\").args([\"-c\", \":\"]).status().unwrap();";
+    let text = block("expect=runs", spawns)
+        + &block("", "println!(\"new\");")
+        + "```text doctest:output\nold\n```\n\n"
+        + &block("", "1> panic!(\"new\")\n** panic: old");
+    let project = readme(&text);
+    let run = project.json("adopt");
+    run.exits(1).says("lacks a grant: pass `--allow spawn`").says("accept the new text with `dtrun --bless`");
+    assert_eq!(run.problems("warning"), ["README.md:1", "README.md:5", "README.md:13"]);
+    assert_eq!(project.read("README.md"), text);
+
+    // No grant lets wasm start a process, and text that is right on one platform is not stale.
+    project.write("README.md", block("expect=runs", spawns) + &block("", "1> cfg!(unix)\ntrue"));
+    project.run("adopt --platform all").exits(1);
+    assert_eq!(project.read("README.md").matches("```rust,ignore-wasm32-wasip1 ").count(), 2);
+    project.run("--platform all --allow spawn").exits(0);
+}
+
+#[test]
+fn adopt_marks_the_cfg_attr_fence_that_is_on() {
+    let library = |info: &str| {
+        format!(
+            "#[cfg_attr(unix, doc = \"```{info}\")]\n#[cfg_attr(not(unix), doc = \"```ignore\")]\n/// first();\n/// ```\n\
+             #[cfg_attr(not(unix), doc = \"```ignore\")]\n#[cfg_attr(unix, doc = \"```{info}\")]\n/// second();\n/// ```\n\
+             /// ```{info}\n/// third();\n/// ```\npub fn f() {{}}\n"
+        )
+    };
+    let project = project().package(".", "p", "", &library(""));
+    project.run("adopt").exits(0);
+    assert_eq!(project.read("src/lib.rs"), library("rust,ignore"));
+}
+
+#[test]
+fn bless_invents_no_wildcard_and_says_why() {
+    let text = block("", "1> println!(\"{:>4}\", 7)\n?\n2> println!(\"a\\n...\")\n?")
+        + &block("", "println!(\"&all[..]\");")
+        + "```text doctest:output\nold\n```\n\n"
+        + &block("", "1> panic!(\"\\nnew\")\n** panic: old\n2> format_args!(\"  7\")\n8");
+    let project = readme(&text);
+    let run = project.json("--bless");
+    run.exits(1).says("starts with an indented line").says("would be a wildcard here");
+    assert_eq!(run.problems("warning"), ["README.md:3", "README.md:5", "README.md:12"]);
+    assert_eq!(project.read("README.md"), text.replace("panic: old", "panic: new").replace("\n8\n", "\n7\n"));
+}
+
+#[test]
+fn a_failing_rustfmt_fails_the_command_and_spares_the_other_blocks() {
+    // rustfmt gives up on a sum with a comment in it, and then fails on the space at the end of a line.
+    let text = block("", "let sum = 1 \n    // one more\n    + 2;") + &block("", "let  a=1;");
+    let project = readme(&text);
+    assert_eq!(project.json("fmt --check").exits(1).problems("error"), ["README.md:1", "README.md:7"]);
+    project.run("fmt").exits(1).says("trailing whitespace");
+    assert_eq!(project.read("README.md"), text.replace("let  a=1;", "let a = 1;"));
+    project.write("dtrun.toml", "format = true");
+    project.run("").exits(2).says("trailing whitespace");
+
+    project.write("README.md", block("compile_fail", "let  gen = 1;"));
+    project.run("fmt --check").exits(0);
+}
+
+#[test]
+fn list_and_fmt_report_the_documents_problems() {
+    let project = project()
+        .file("book.toml", "")
+        .file("src/SUMMARY.md", "- [One](one.md)")
+        .file("src/one.md", block("", "{{#include absent.rs}}"))
+        .file("README.md", block("no_rnu", "let a = 1;"));
+    for command in ["list", "fmt --check", "fmt"] {
+        assert_eq!(
+            project.json(&format!("{command} src/one.md")).exits(1).problems("error"),
+            ["src/one.md:2"]
+        );
+        assert_eq!(
+            project.json(&format!("{command} README.md")).exits(0).problems("warning"),
+            ["README.md:1"]
+        );
+        project.run(&format!("{command} README.md --deny-warnings")).exits(1);
+    }
 }
 
 #[test]

@@ -1,15 +1,18 @@
 //! What each command does. Each gives whether it succeeded.
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    collections::HashSet,
+    sync::{Mutex, PoisonError},
+};
 
 use super::{Session, args::Format, console::inline, reporter::status_line};
 use crate::{
-    Config, Error, Event, Report,
+    Config, Error, Event, Problem, Report, Severity,
     collect::{self, Collection, Entry},
     judge::Judged,
     plan::Cluster,
     project::Project,
-    rewrite::{self, Applied, Change, Rewrite},
+    rewrite::{self, Applied, Change, Proposal, Rewrite},
     text::counted,
 };
 
@@ -29,16 +32,16 @@ pub(super) fn check(session: &Session) -> Result<bool, Error> {
 /// Makes a silent run, and applies the rewrites that `propose` derives from it.
 fn check_and_rewrite(
     session: &Session,
-    propose: fn(&Cluster, &[Judged]) -> Vec<Rewrite>,
+    propose: fn(&Cluster, &[Judged]) -> Proposal,
 ) -> Result<(Report, Applied), Error> {
-    let (mut reporter, rewrites) = (session.reporter(), Mutex::new(Vec::new()));
+    let (mut reporter, proposal) = (session.reporter(), Mutex::new(Proposal::default()));
     let mut show_progress = |event: &Event| {
         if matches!(event, Event::Activity(_) | Event::Progress { .. }) {
             reporter.event(event);
         }
     };
     let inspect = |cluster: &Cluster, judged: &[Judged]| {
-        rewrites.lock().unwrap_or_else(PoisonError::into_inner).extend(propose(cluster, judged));
+        proposal.lock().unwrap_or_else(PoisonError::into_inner).append(propose(cluster, judged));
     };
     let report = crate::check::run(
         &Config { fail_fast: false, ..session.config.clone() },
@@ -47,7 +50,12 @@ fn check_and_rewrite(
         &inspect,
     );
     session.console.hide_progress();
-    Ok((report?, rewrite::apply(&rewrites.into_inner().unwrap_or_else(PoisonError::into_inner))?))
+    let report = report?;
+    let Proposal { rewrites, mut left } = proposal.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut applied = rewrite::apply(&rewrites)?;
+    applied.refused.append(&mut left);
+    applied.refused.sort_by_key(|problem| (problem.location.file.clone(), problem.location.line));
+    Ok((report, applied))
 }
 
 fn tell(session: &Session, verb: &str, applied: &Applied) {
@@ -57,8 +65,22 @@ fn tell(session: &Session, verb: &str, applied: &Applied) {
             .console
             .say(&status_line(verb, &inline(format_args!("{}:{}{words}", at.file.display(), at.line))));
     }
-    let mut reporter = session.reporter();
-    applied.refused.iter().for_each(|problem| reporter.event(&Event::Problem(problem)));
+    report_problems(session, &applied.refused);
+}
+
+/// Reports each problem once.
+fn report_problems(session: &Session, problems: &[Problem]) {
+    let (mut reporter, mut seen) = (session.reporter(), HashSet::new());
+    for problem in problems {
+        if seen.insert(problem) {
+            reporter.event(&Event::Problem(problem));
+        }
+    }
+}
+
+/// Whether a command succeeds in spite of these problems, by the rule of a run.
+fn are_harmless(session: &Session, problems: &[Problem]) -> bool {
+    problems.iter().all(|problem| problem.severity == Severity::Warning && !session.config.deny_warnings)
 }
 
 /// Reports a run that was made silently, and changed nothing.
@@ -71,14 +93,14 @@ fn replay(session: &Session, report: &Report) -> Result<bool, Error> {
 }
 
 pub(super) fn bless(session: &Session) -> Result<bool, Error> {
-    let (report, applied) = check_and_rewrite(session, rewrite::bless::rewrites)?;
+    let (report, applied) = check_and_rewrite(session, rewrite::bless::propose)?;
     tell(session, "Blessed", &applied);
     if applied.done.is_empty() { replay(session, &report) } else { check(session) }
 }
 
 pub(super) fn adopt(session: &Session) -> Result<bool, Error> {
     for _ in 0..MOST_ADOPT_ROUNDS {
-        let (report, mut applied) = check_and_rewrite(session, rewrite::adopt::rewrites)?;
+        let (report, mut applied) = check_and_rewrite(session, rewrite::adopt::propose)?;
         if applied.done.is_empty() {
             tell(session, "Marked", &applied);
             return replay(session, &report);
@@ -103,7 +125,7 @@ fn with_collection<T: Send>(
 
 pub(super) fn list(session: &Session) -> Result<bool, Error> {
     with_collection(session, |_, collection| {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let blocks = collection.entries.iter().flat_map(Entry::wanted_blocks);
         // A doc comment that differs between platforms is still one block.
         for block in blocks.filter(|block| {
@@ -121,34 +143,43 @@ pub(super) fn list(session: &Session) -> Result<bool, Error> {
                 )));
             }
         }
-        Ok(true)
+        report_problems(session, &collection.problems);
+        Ok(are_harmless(session, &collection.problems))
     })
 }
 
 pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error> {
-    let rewrites = with_collection(session, rewrite::format::rewrites)?;
+    let (proposal, mut problems) = with_collection(session, |project, collection| {
+        Ok((rewrite::format::propose(project, collection)?, collection.problems.clone()))
+    })?;
+    let Proposal { rewrites, mut left } = proposal;
+    problems.append(&mut left);
+    report_problems(session, &problems);
+    let applied = if only_check { rewrite::preview(&rewrites) } else { rewrite::apply(&rewrites)? };
+    let is_sound = are_harmless(session, &problems) && are_harmless(session, &applied.refused);
     if !only_check {
-        tell(session, "Formatted", &rewrite::apply(&rewrites)?);
-        return Ok(true);
+        tell(session, "Formatted", &applied);
+        return Ok(is_sound);
     }
-    let possible: std::collections::HashSet<_> =
-        rewrite::preview(&rewrites).done.into_iter().map(|(at, _)| at).collect();
-    let mut reporter = session.reporter();
+
+    let possible: HashSet<_> = applied.done.into_iter().map(|(at, _)| at).collect();
+    let mut unformatted = applied.refused;
     for Rewrite { fence, change } in &rewrites {
         let at = fence.at.location(usize::MAX);
         if let (Change::Body(body), true) = (change, possible.contains(&at)) {
             let message =
                 format!("this block is not formatted\n{}", crate::matcher::diff(fence.body.as_str(), body));
-            reporter.event(&Event::Problem(&crate::Problem::error(at, message)));
+            unformatted.push(Problem::error(at, message));
         }
     }
+    report_problems(session, &unformatted);
     if !possible.is_empty() {
         session.console.say(&status_line(
             "Summary",
             &format!("`dtrun fmt` would change {}", counted(possible.len(), "block")),
         ));
     }
-    Ok(possible.is_empty())
+    Ok(is_sound && possible.is_empty())
 }
 
 pub(super) fn clean(session: &Session) -> Result<bool, Error> {

@@ -15,6 +15,19 @@ pub(super) fn trim<'a, 'b>(mut lines: &'a [&'b str]) -> &'a [&'b str] {
     lines
 }
 
+/// The text with other marks in place of all that a pattern would read as a wildcard.
+pub(super) fn without_wildcards(text: &str) -> String {
+    let mut disguised = String::new();
+    for line in text.split_inclusive('\n') {
+        if line.trim() == ANY_LINES {
+            disguised.push_str(&line.replace('.', "_"));
+        } else {
+            disguised.push_str(&line.replace(ANY_TEXT, "[__]"));
+        }
+    }
+    disguised
+}
+
 fn line_matches(pattern: &str, line: &str) -> bool {
     let Some((head, rest)) = pattern.split_once(ANY_TEXT) else { return pattern == line };
     let (middle, tail) = rest.rsplit_once(ANY_TEXT).unwrap_or(("", rest));

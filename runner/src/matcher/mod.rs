@@ -105,6 +105,21 @@ pub(crate) fn mend_prompt(expected: &str, shown: &Shown) -> String {
     if prompt_matches(&mended, shown) { mended } else { shown.text() }
 }
 
+/// Whether [`mend_output`] copies text from the output that is then read as a wildcard. If it copies
+/// none, it gives the same for output in which all such text is disguised.
+pub(crate) fn mending_output_adds_wildcard(expected: &str, printed: &str) -> bool {
+    mend_output(expected, printed) != mend_output(expected, &lines::without_wildcards(printed))
+}
+
+/// Like [`mending_output_adds_wildcard`], for [`mend_prompt`].
+pub(crate) fn mending_prompt_adds_wildcard(expected: &str, shown: &Shown) -> bool {
+    let disguised = Shown {
+        printed: lines::without_wildcards(&shown.printed),
+        value: shown.value.as_deref().map(tree::without_wildcards),
+    };
+    mend_prompt(expected, shown) != mend_prompt(expected, &disguised)
+}
+
 /// Expected text against actual text, a line at a time.
 pub(crate) fn diff(expected: &str, actual: &str) -> String {
     const MOST_LINES: usize = 60;

@@ -61,6 +61,22 @@ fn mending_keeps_wildcards_that_still_match() {
 }
 
 #[test]
+fn output_that_looks_like_a_wildcard_is_noticed_unless_one_covers_it() {
+    for (expected, printed, value, adds) in [
+        ("?", "a\n...\nb", "()", true),
+        ("?", "&all[..]", "()", true),
+        ("...\nold", "a\nb [..]", "()", true),
+        ("?", "", "List [1, ...]", true),
+        ("?", "wait...", "\"... [..]\"", false),
+        ("a\n...\nold", "a\n...\nnew", "()", false),
+        ("&[..]\n1", "&all[..]", "2", false),
+        ("(..., 1)", "", "([0, ...], 2)", false),
+    ] {
+        assert_eq!(mending_prompt_adds_wildcard(expected, &shown(printed, value)), adds, "{printed} {value}");
+    }
+}
+
+#[test]
 fn a_long_value_is_mended_over_few_lines() {
     let value = format!("Grid {{ name: \"a\", cells: {:?} }}", [1000; 14]);
     let cells = format!("{}1000,\n        1000, 1000,", "1000, ".repeat(11));

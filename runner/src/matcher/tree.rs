@@ -84,6 +84,17 @@ pub(super) fn parse(text: &str) -> Group<'_> {
     Reader { text, at: 0 }.group(None, 0)
 }
 
+/// The text with other marks in place of each `...` outside its strings.
+pub(super) fn without_wildcards(text: &str) -> String {
+    let (mut reader, mut disguised) = (Reader { text, at: 0 }, text.to_owned());
+    while let Some(token) = reader.token() {
+        if token == "..." {
+            disguised.replace_range(reader.at - token.len()..reader.at, "???");
+        }
+    }
+    disguised
+}
+
 pub(super) fn closer(open: char) -> char {
     match open {
         '(' => ')',

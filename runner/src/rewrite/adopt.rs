@@ -1,33 +1,66 @@
 //! `dtrun adopt`: marks the blocks that fail today, so that a project starts green.
 
-use super::{Change, Rewrite};
-use crate::{Status, document::Block, judge::Judged, plan::Cluster};
+use super::{Change, Proposal, Rewrite};
+use crate::{
+    Failure, Problem, Status,
+    document::Block,
+    judge::{Judged, Judgement},
+    plan::Cluster,
+};
 
-pub(crate) fn rewrites(cluster: &Cluster, judged: &[Judged]) -> Vec<Rewrite> {
-    let rewrite = |&index: &usize| {
-        let lanes = cluster
-            .lanes
-            .iter()
-            .zip(judged)
-            .filter_map(|(lane, judged)| Some((lane.target, judged.judgements.get(&index)?.status)));
-        let lanes: Vec<_> = lanes.collect();
-        let failing: Vec<_> = lanes
-            .iter()
-            .filter(|(_, status)| matches!(status, Status::Failed(_)))
-            .map(|(target, _)| target.triple.as_str())
-            .collect();
-        let passes_somewhere = lanes.iter().any(|(_, status)| *status == Status::Passed);
+pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
+    let mut proposal = Proposal::default();
+    for &index in &cluster.blocks {
         let block = cluster.material.block(index);
-        let change = || {
-            Change::Info(if passes_somewhere {
+        let passes_somewhere = judged
+            .iter()
+            .filter_map(|judged| judged.judgements.get(&index))
+            .any(|judgement| judgement.status == Status::Passed);
+        let (mut failing, mut remedy) = (Vec::new(), None);
+        for (lane, judged) in cluster.lanes.iter().zip(judged) {
+            let Some(judgement) = judged.judgements.get(&index) else { continue };
+            if !matches!(judgement.status, Status::Failed(_)) {
+                continue;
+            }
+            match better_than_ignoring(judgement, passes_somewhere) {
+                Some(advice) => remedy = remedy.or(Some(advice)),
+                None => failing.push(&lane.target.triple),
+            }
+        }
+
+        if !failing.is_empty() {
+            let info = if passes_somewhere || remedy.is_some() {
                 with_words(block, failing.iter().map(|triple| format!("ignore-{triple}")))
             } else {
                 ignored(block)
-            })
-        };
-        (!failing.is_empty()).then(|| Rewrite { fence: block.fence.clone(), change: change() })
+            };
+            proposal.rewrites.push(Rewrite { fence: block.fence.clone(), change: Change::Info(info) });
+        }
+        if let Some(advice) = remedy {
+            let message = format!("`adopt` does not ignore this block, {advice}");
+            proposal.left.push(Problem::warning(block.location(), message));
+        }
+    }
+    proposal
+}
+
+/// What to do about a failure that is no fault of the block's code, which `ignore` would stop checking.
+/// Expected text that is right on another platform is not stale, and blessing could not mend it.
+fn better_than_ignoring(judgement: &Judgement, passes_somewhere: bool) -> Option<String> {
+    let shows_other_text = match judgement.status {
+        Status::Failed(Failure::Mismatch) => true,
+        Status::Failed(Failure::WrongFailure) => judgement.seen.iter().any(|seen| !seen.is_right),
+        Status::Failed(_) | Status::Passed | Status::Skipped(_) => false,
     };
-    cluster.blocks.iter().filter_map(rewrite).collect()
+    if let Some(flag) = &judgement.missing_grant {
+        Some(format!("which lacks a grant: pass `{flag}`, or add a `[[grant]]` to dtrun.toml"))
+    } else if shows_other_text && !passes_somewhere {
+        Some(
+            "whose expected text is stale: mend the code, or accept the new text with `dtrun --bless`".into(),
+        )
+    } else {
+        None
+    }
 }
 
 fn info(block: &Block) -> &str {

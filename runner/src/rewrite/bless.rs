@@ -1,87 +1,177 @@
 //! `--bless`: rewrites wrong expected text to what every platform showed.
 
-use super::{Change, Rewrite};
+use super::{Change, Proposal, Rewrite};
 use crate::{
-    Failure, Status,
-    document::{Block, is_hidden},
+    Failure, Location, Problem, Status,
+    document::{Block, Fence, is_hidden},
     judge::{Judged, Judgement, Seen},
     matcher,
     plan::Cluster,
     text::MappedText,
-    transcript::{self, Expected, ExpectedFailure, is_comment},
+    transcript::{self, Expected, ExpectedFailure, Transcript, is_comment},
 };
 
-pub(crate) fn rewrites(cluster: &Cluster, judged: &[Judged]) -> Vec<Rewrite> {
-    let rewrite = |&index: &usize| {
-        let wanted = cluster.lanes.iter().zip(judged).filter(|(lane, _)| lane.wanted.contains(&index));
-        let lanes: Vec<&Judgement> = wanted.filter_map(|(_, judged)| judged.judgements.get(&index)).collect();
-        // A platform that stopped short has not said what it would show.
-        let is_cut_short = |own: &&Judgement| matches!(own.status, Status::Failed(failure) if !matches!(failure, Failure::Mismatch | Failure::WrongFailure | Failure::NoCrash | Failure::Compiled));
-        let seen: Vec<_> = lanes.iter().flat_map(|own| &own.seen).collect();
-        let count = lanes.iter().filter(|own| !own.seen.is_empty() || is_cut_short(own)).count();
-        let block = cluster.material.block(index);
-        match &block.output {
-            Some(_) if seen.len() < count => None,
-            Some(_) => output(block, &seen),
-            None => prompts(block, &seen, count),
-        }
-    };
-    cluster.blocks.iter().filter_map(rewrite).collect()
+/// Why wrong expected text is left as it is.
+#[derive(Clone, Copy)]
+enum Obstacle {
+    PlatformsDiffer,
+    Indented,
+    LooksLikeWildcard,
+    Unwritable,
+    HoldsOtherText,
 }
 
-fn output(block: &Block, seen: &[&Seen]) -> Option<Rewrite> {
-    let fence = block.output.clone()?;
-    let wrong = seen.iter().find(|seen| !seen.is_right)?;
-    let mended = matcher::mend_output(fence.body.as_str(), &wrong.shown.printed);
+impl Obstacle {
+    fn warning(self, at: Location) -> Problem {
+        let why = match self {
+            Self::PlatformsDiffer => {
+                "the platforms do not all show the same; write a wildcard for what differs"
+            }
+            Self::Indented => {
+                "the output starts with an indented line, which would continue the prompt; \
+                 print a line before it, or use a plain block with a `doctest:output` fence"
+            }
+            Self::LooksLikeWildcard => {
+                "the output holds `...` or `[..]`, which would be a wildcard here; if that will do, write it yourself"
+            }
+            Self::Unwritable => {
+                "the output holds a control character, or a line that would be read as a fence, prompt or failure"
+            }
+            Self::HoldsOtherText => {
+                "it holds a hidden line, a remark or a mistyped prompt, which would be lost"
+            }
+        };
+        Problem::warning(at, format!("`--bless` leaves this text, because {why}"))
+    }
+}
+
+pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
+    let mut proposal = Proposal::default();
+    for &index in &cluster.blocks {
+        let (mut seen, mut platforms) = (Vec::new(), 0);
+        for (lane, judged) in cluster.lanes.iter().zip(judged) {
+            if lane.wanted.contains(&index)
+                && let Some(judgement) = judged.judgements.get(&index)
+                && (!judgement.seen.is_empty() || is_cut_short(judgement))
+            {
+                seen.extend(&judgement.seen);
+                platforms += 1;
+            }
+        }
+        let block = cluster.material.block(index);
+        if let Some(fence) = &block.output {
+            match output(fence, &seen, platforms) {
+                Ok(rewrite) => proposal.rewrites.extend(rewrite),
+                Err(obstacle) => proposal.left.push(obstacle.warning(fence.at.location(usize::MAX))),
+            }
+        } else if let Some(transcript) = block.valid_transcript() {
+            proposal.append(prompts(block, transcript, &seen, platforms));
+        }
+    }
+    proposal
+}
+
+/// A platform that stopped short has not said what it would show.
+fn is_cut_short(judgement: &Judgement) -> bool {
+    let Status::Failed(failure) = judgement.status else { return false };
+    !matches!(failure, Failure::Mismatch | Failure::WrongFailure | Failure::NoCrash | Failure::Compiled)
+}
+
+/// `platforms` is how many must have shown the output for it to be blessed.
+fn output(fence: &Fence, seen: &[&Seen], platforms: usize) -> Result<Option<Rewrite>, Obstacle> {
+    let Some(wrong) = seen.iter().find(|seen| !seen.is_right) else { return Ok(None) };
+    let (old, printed) = (fence.body.as_str(), &wrong.shown.printed);
+    let mended = matcher::mend_output(old, printed);
+    if !can_be_written(&mended) {
+        return Err(Obstacle::Unwritable);
+    }
+    if matcher::mending_output_adds_wildcard(old, printed) {
+        return Err(Obstacle::LooksLikeWildcard);
+    }
+    if seen.len() < platforms
+        || !seen.iter().all(|seen| matcher::output_matches(&mended, &seen.shown.printed))
+    {
+        return Err(Obstacle::PlatformsDiffer);
+    }
     let body = mended.lines().flat_map(|line| [line, "\n"]).collect();
-    (can_be_written(&mended) && seen.iter().all(|seen| matcher::output_matches(&mended, &seen.shown.printed)))
-        .then_some(Rewrite { fence, change: Change::Body(body) })
+    Ok(Some(Rewrite { fence: fence.clone(), change: Change::Body(body) }))
 }
 
 /// `platforms` is how many must have shown a prompt for it to be blessed.
-fn prompts(block: &Block, seen: &[&Seen], platforms: usize) -> Option<Rewrite> {
-    let old = block.valid_transcript()?;
+fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) -> Proposal {
+    let mut proposal = Proposal::default();
     let mut lines: Vec<_> = block.fence.body.as_str().lines().map(str::to_owned).collect();
     let mut by_prompt = vec![Vec::new(); old.prompts.len()];
     for &seen in seen {
-        by_prompt[seen.prompt?].push(seen);
+        if let Some(number) = seen.prompt {
+            by_prompt[number].push(seen);
+        }
     }
-    for (prompt, seen) in old.prompts.iter().zip(by_prompt).rev().filter(|(_, seen)| seen.len() == platforms)
-    {
+    // From the last prompt back, so that the lines of those before it stay where they are.
+    for (prompt, seen) in old.prompts.iter().zip(by_prompt).rev() {
         let (Some(expected), Some(wrong)) = (&prompt.expected, seen.iter().find(|seen| !seen.is_right))
         else {
             continue;
         };
-        let escape = |line: String| {
-            if is_hidden(&line) || line.trim_start().starts_with("##") {
-                line.replacen('#', "##", 1)
-            } else {
-                line
+        let blessed = match replacement(expected, &lines[expected.lines.clone()], wrong) {
+            Ok(new) if seen.len() < platforms || !is_right_for_all(&new, &seen) => {
+                Err(Obstacle::PlatformsDiffer)
             }
+            blessed => blessed,
         };
-        let new: Vec<_> = mended(expected, wrong).into_iter().map(escape).collect();
-        if is_right_for_all(&new, &seen)
-            && can_be_written(&new.join("\n"))
-            && !lines[expected.lines.clone()].iter().any(|line| may_be_code(line))
-        {
-            let comments = lines[expected.lines.clone()]
-                .iter()
-                .filter(|line| is_comment(line) && !new.contains(line))
-                .cloned();
-            let replacement: Vec<_> = comments.chain(new.iter().cloned()).collect();
-            lines.splice(expected.lines.clone(), replacement);
+        match blessed {
+            Ok(new) => drop(lines.splice(expected.lines.clone(), new)),
+            Err(obstacle) => {
+                proposal.left.push(obstacle.warning(expected.at.clone().unwrap_or_else(|| block.location())));
+            }
         }
     }
 
     let body: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-    let new = transcript::parse(&MappedText::pinned(&body, block.fence.at.clone()))?.ok()?;
-    let has_same_code = new
-        .prompts
-        .iter()
-        .map(|prompt| prompt.code.as_str())
-        .eq(old.prompts.iter().map(|prompt| prompt.code.as_str()));
-    (has_same_code && body != block.fence.body.as_str())
-        .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
+    if body == block.fence.body.as_str() {
+        return proposal;
+    }
+    if has_same_code(old, &body) {
+        proposal.rewrites.push(Rewrite { fence: block.fence.clone(), change: Change::Body(body) });
+    } else {
+        proposal.left.push(Obstacle::Unwritable.warning(block.location()));
+    }
+    proposal
+}
+
+/// The lines that state what a prompt showed, in place of the `written` ones.
+fn replacement(expected: &Expected, written: &[String], wrong: &Seen) -> Result<Vec<String>, Obstacle> {
+    let new: Vec<_> = mended(expected, wrong).into_iter().map(escaped).collect();
+    let first = new.iter().find(|line| !line.is_empty() && !is_comment(line));
+    if first.is_some_and(|line| line.starts_with([' ', '\t'])) {
+        Err(Obstacle::Indented)
+    } else if !can_be_written(&new.join("\n")) || !is_right_for_all(&new, &[wrong]) {
+        Err(Obstacle::Unwritable)
+    } else if matcher::mending_prompt_adds_wildcard(&expected.text, &wrong.shown) {
+        Err(Obstacle::LooksLikeWildcard)
+    } else if written.iter().any(|line| may_be_code(line)) {
+        Err(Obstacle::HoldsOtherText)
+    } else {
+        let comments = written.iter().filter(|line| is_comment(line) && !new.contains(line));
+        Ok(comments.chain(&new).cloned().collect())
+    }
+}
+
+/// A line of output, written so that it is not taken for a hidden line.
+fn escaped(line: String) -> String {
+    if is_hidden(&line) || line.trim_start().starts_with("##") { line.replacen('#', "##", 1) } else { line }
+}
+
+fn parsed(body: &str) -> Option<Transcript> {
+    let mut text = MappedText::default();
+    text.push_generated(body);
+    transcript::parse(&text)?.ok()
+}
+
+fn has_same_code(old: &Transcript, body: &str) -> bool {
+    let Some(new) = parsed(body) else { return false };
+    new.prompts.len() == old.prompts.len()
+        && new.prompts.iter().zip(&old.prompts).all(|(new, old)| new.code.as_str() == old.code.as_str())
 }
 
 fn can_be_written(text: &str) -> bool {
@@ -103,18 +193,18 @@ fn may_be_code(line: &str) -> bool {
 fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
     let mut lines: Vec<_> =
         matcher::mend_prompt(&expected.text, &seen.shown).lines().map(str::to_owned).collect();
-    // An indented first line would continue the prompt.
-    if let Some(first) = lines
-        .first_mut()
-        .filter(|line| line.starts_with([' ', '\t']) && !seen.shown.printed.trim().is_empty())
+    // Layout does not count in a value, and an indented first line would continue the prompt.
+    if seen.shown.printed.trim().is_empty()
+        && let Some(first) = lines.first_mut()
     {
-        *first = format!("[..]{}", first.trim_start());
+        *first = first.trim_start().to_owned();
     }
     if let (Some(ExpectedFailure::Panic(start)), Some(message)) = (&expected.failure, &seen.panic) {
         let text = if transcript::panic_matches(start, message) {
             start
         } else {
-            message.lines().next().unwrap_or_default()
+            // With no text, any panic would match.
+            message.trim_start().lines().next().unwrap_or_default()
         };
         lines.extend(
             format!("** panic{}{text}", if text.is_empty() { "" } else { ": " }).lines().map(str::to_owned),
@@ -126,9 +216,7 @@ fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
 /// Reads the new text as a transcript would, since what a prompt prints can look like a prompt or
 /// an expected panic.
 fn is_right_for_all(lines: &[String], seen: &[&Seen]) -> bool {
-    let mut text = MappedText::default();
-    text.push_generated(&format!("1> x\n{}\n", lines.join("\n")));
-    let Some(Ok(transcript)) = transcript::parse(&text) else { return false };
+    let Some(transcript) = parsed(&format!("1> x\n{}\n", lines.join("\n"))) else { return false };
     let [prompt] = &transcript.prompts[..] else { return false };
     let stated = prompt.expected.as_ref().map_or("", |expected| &expected.text);
     seen.iter().all(|seen| {

@@ -14,16 +14,24 @@ type Edit = (Range<usize>, String);
 
 /// Whether the text to change is written out in the file, and not included or made by a macro.
 pub(super) fn is_in_one_piece(Rewrite { fence, change }: &Rewrite) -> bool {
+    match change {
+        Change::Info(_) => is_opening_written(fence),
+        Change::Body(_) => is_body_in_one_piece(fence),
+    }
+}
+
+fn is_opening_written(fence: &Fence) -> bool {
+    fence.info.is_some() && fence.at.file.text[fence.at.offset..].trim_start().starts_with(['`', '~'])
+}
+
+/// Whether the lines of a fence follow its opening in the file, one after another.
+pub(super) fn is_body_in_one_piece(fence: &Fence) -> bool {
     let opening = fence.at.line();
     let is_own_line = |(number, line): (usize, Range<usize>)| {
         let place = fence.body.position(line.end.saturating_sub(1).max(line.start));
         place.is_some_and(|at| at.file.path == fence.at.file.path && at.line() == opening + 1 + number)
     };
-    let is_written =
-        fence.info.is_some() && fence.at.file.text[fence.at.offset..].trim_start().starts_with(['`', '~']);
-    is_written
-        && (matches!(change, Change::Info(_))
-            || line_ranges(fence.body.as_str()).enumerate().all(is_own_line))
+    is_opening_written(fence) && line_ranges(fence.body.as_str()).enumerate().all(is_own_line)
 }
 
 pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> {

@@ -13,9 +13,9 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use rayon::prelude::*;
 
-use super::{Change, Rewrite};
+use super::{Change, Proposal, Rewrite, edits::is_body_in_one_piece};
 use crate::{
-    Error,
+    Error, Problem,
     collect::{Collection, Entry},
     document::{Block, is_hidden},
     project::Project,
@@ -41,23 +41,29 @@ struct Rustfmt<'a> {
 /// Formats the blocks whose configuration says `format = true`, and gives whether any file changed.
 pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<bool, Error> {
     let entries = collection.entries.iter().filter(|entry| entry.site.settings.format);
-    Ok(!super::apply(&rewrites_of(project, entries)?)?.done.is_empty())
+    let Proposal { rewrites, left } = proposal_for(project, entries)?;
+    let applied = super::apply(&rewrites)?;
+    if !left.is_empty() {
+        return Err(Error::Parse(left));
+    }
+    Ok(!applied.done.is_empty())
 }
 
-pub(crate) fn rewrites(project: &Project, collection: &Collection) -> Result<Vec<Rewrite>, Error> {
-    rewrites_of(project, collection.entries.iter())
+/// Each block that rustfmt fails on is left, with an error.
+pub(crate) fn propose(project: &Project, collection: &Collection) -> Result<Proposal, Error> {
+    proposal_for(project, collection.entries.iter())
 }
 
-fn rewrites_of<'a>(
-    project: &Project,
-    entries: impl Iterator<Item = &'a Entry>,
-) -> Result<Vec<Rewrite>, Error> {
+fn proposal_for<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>) -> Result<Proposal, Error> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entry @ Entry { document, site, .. } in entries {
         for block in entry
             .wanted_blocks()
             .filter(|block| !block.directives.noformat && block.transcript.is_none() && !block.lacks_include)
         {
+            if !is_body_in_one_piece(&block.fence) {
+                continue;
+            }
             let path = &block.fence.at.file.path;
             // The nearest folder with a configuration, so that few calls are needed.
             let file = path
@@ -81,16 +87,18 @@ fn rewrites_of<'a>(
             groups.entry((folder.unwrap_or(&site.checkout.root), edition)).or_default().push(block);
         }
     }
-    let mut rewrites = Vec::new();
+    let mut proposal = Proposal::default();
     for ((folder, edition), blocks) in groups {
         let rustfmt = Rustfmt::new(project, folder, edition)?;
         let wrapped: Vec<_> =
             blocks.into_par_iter().filter_map(|block| Some((block, rustfmt.wrap(block)?))).collect();
         let chunks: Vec<_> =
             wrapped.par_chunks(CHUNK).map(|chunk| rustfmt.blocks(chunk)).collect::<Result<_, _>>()?;
-        rewrites.extend(chunks.into_iter().flatten().filter(super::edits::is_in_one_piece));
+        for chunk in chunks {
+            proposal.append(chunk);
+        }
     }
-    Ok(rewrites)
+    Ok(proposal)
 }
 
 impl<'a> Rustfmt<'a> {
@@ -100,7 +108,9 @@ impl<'a> Rustfmt<'a> {
         let config: toml::Table = answer
             .map_err(|why| Error::Config(format!("rustfmt cannot read its configuration:\n{why}")))?
             .parse()
-            .unwrap_or_default();
+            .map_err(|why| {
+                Error::Toolchain(format!("cannot read the settings that rustfmt printed: {why}"))
+            })?;
         let number = |key, default| {
             config
                 .get(key)
@@ -133,26 +143,35 @@ impl<'a> Rustfmt<'a> {
             .then(|| format!("{OPENING}\n{code}}}\n"))
     }
 
-    fn blocks(&self, blocks: &[(&Block, String)]) -> Result<Vec<Rewrite>, Error> {
+    /// If rustfmt fails, the blocks that it fails on are found by halving.
+    fn blocks(&self, blocks: &[(&Block, String)]) -> Result<Proposal, Error> {
         let input: String = blocks.iter().map(|(_, wrapped)| wrapped.as_str()).collect();
         let config = format!("max_width={},newline_style=Unix", self.width);
-        let output = self.project.host.toolchain()?.rustfmt(
-            self.folder,
-            &["--edition", self.edition, "--config", &config],
-            &input,
-        )?;
-        let bodies: Vec<_> = output.iter().flat_map(|text| text.split(OPENING).skip(1)).collect();
-        if bodies.len() == blocks.len() {
-            return Ok(blocks
-                .iter()
-                .zip(bodies)
-                .filter_map(|((block, _), body)| self.unwrap(block, body))
-                .collect());
-        } else if blocks.len() == 1 {
-            return Ok(Vec::new());
+        let args = ["--edition", self.edition, "--color", "never", "--config", &config];
+        let output = self.project.host.toolchain()?.rustfmt(self.folder, &args, &input)?;
+        let mut proposal = Proposal::default();
+        let complaint = match output {
+            Ok(text) if text.matches(OPENING).count() == blocks.len() => {
+                for ((block, _), body) in blocks.iter().zip(text.split(OPENING).skip(1)) {
+                    proposal.rewrites.extend(self.unwrap(block, body));
+                }
+                return Ok(proposal);
+            }
+            Ok(_) => "`rustfmt` did not give the code back".to_owned(),
+            Err(complaint) => complaint,
+        };
+        if let [(block, _)] = blocks {
+            if !is_syntax_error(&complaint) {
+                let message =
+                    format!("cannot format this block; mend it, or mark it `noformat`\n{complaint}");
+                proposal.left.push(Problem::error(block.location(), message));
+            }
+        } else {
+            for half in blocks.chunks(blocks.len().div_ceil(2)) {
+                proposal.append(self.blocks(half)?);
+            }
         }
-        let halves = blocks.chunks(blocks.len().div_ceil(2)).map(|half| self.blocks(half));
-        Ok(halves.collect::<Result<Vec<_>, _>>()?.concat())
+        Ok(proposal)
     }
 
     /// `None` if nothing changes, or if a hidden line was moved or lost.
@@ -172,6 +191,17 @@ impl<'a> Rustfmt<'a> {
         (hidden.next().is_none() && body != old && means_the_same(old, &body))
             .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
     }
+}
+
+/// Whether rustfmt only says that its input does not parse, as a fragment or a `compile_fail` block
+/// may not. Its parser is stricter than dtrun's, and knows each edition's keywords.
+fn is_syntax_error(complaint: &str) -> bool {
+    let is_own_fault = |line: &str| {
+        ["error[internal]", "error: internal", "warning: rustfmt has failed", "thread '"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
+    complaint.contains("--> <stdin>:") && !complaint.lines().any(is_own_fault)
 }
 
 /// rustfmt shifts the lines of a macro call that it cannot parse, strings included, and it sorts

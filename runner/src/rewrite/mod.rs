@@ -32,6 +32,20 @@ pub(crate) enum Change {
     Body(String),
 }
 
+/// What a command would change, and why it leaves some blocks that are wrong as they are.
+#[derive(Debug, Default)]
+pub(crate) struct Proposal {
+    pub(crate) rewrites: Vec<Rewrite>,
+    pub(crate) left: Vec<Problem>,
+}
+
+impl Proposal {
+    pub(crate) fn append(&mut self, mut other: Self) {
+        self.rewrites.append(&mut other.rewrites);
+        self.left.append(&mut other.left);
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Applied {
     pub(crate) done: Vec<(Location, Change)>,
@@ -45,15 +59,12 @@ struct Draft {
     text: String,
 }
 
+/// The fences that can be edited. A file that cannot be read has none, so every change to it is refused.
 fn fences_of(file: &Arc<SourceFile>) -> Vec<Fence> {
     if !paths::has_extension(&file.path, &["rs"]) {
         return markdown::all_fences(&MappedText::of_file(file));
     }
-    doc_comments::of_file(file)
-        .into_iter()
-        .flatten()
-        .flat_map(|docs| markdown::all_fences(&docs.text))
-        .collect()
+    doc_comments::editable_texts(file).unwrap_or_default().iter().flat_map(markdown::all_fences).collect()
 }
 
 /// The file with these changes, if reading it again finds them and no others.
