@@ -43,6 +43,9 @@ pub enum Error {
         /// What went wrong.
         source: io::Error,
     },
+    /// dtrun's own check of its verdicts failed, so the run proves nothing.
+    #[error("internal error: {0}\nThis is a bug in dtrun, and the run proves nothing. Please report it.")]
+    Internal(String),
     /// The run was interrupted.
     #[error("interrupted")]
     Interrupted,

@@ -8,6 +8,10 @@ const GATHERED: [&str; 6] = ["init_array", "fini_array", "ctors", "dtors", "mod_
 /// Symbols that rustc defines in every executable.
 const USUAL: [&str; 4] = ["main", "__main_void", "__main_argc_argv", "DW.ref.rust_eh_personality"];
 
+/// The shared libraries that `std` itself needs.
+const SYSTEM_LIBRARIES: [&str; 8] =
+    ["libc.so", "libgcc_s.so", "libm.so", "ld-linux", "libdl.so", "libpthread.so", "librt.so", "libutil.so"];
+
 /// Whether the object has a constructor, an allocator or an unmangled symbol. A macro from a
 /// dependency can plant these where no reading of the source would find them.
 pub(crate) fn has_global_effects(bytes: &[u8]) -> bool {
@@ -26,7 +30,8 @@ pub(crate) fn has_global_effects(bytes: &[u8]) -> bool {
             } else {
                 name
             };
-            let mangled = name.starts_with("_ZN") || name.starts_with("_R");
+            // LLVM gives a private constant a global name of its own when several objects share it.
+            let mangled = name.starts_with("_ZN") || name.starts_with("_R") || name.contains(".llvm.");
             !(mangled || USUAL.contains(&name)) || name.ends_with("__rust_alloc")
         })
 }
@@ -36,22 +41,22 @@ pub(crate) fn has_global_effects(bytes: &[u8]) -> bool {
 pub fn starts_plainly(executable: &[u8]) -> bool {
     let Ok(file) = object::File::parse(executable) else { return false };
     let size = |name| file.section_by_name(name).map_or(0, |section| section.size());
-    let names = file.section_by_name(".dynstr").and_then(|section| section.data().ok()).unwrap_or_default();
-    let system: [&[u8]; 8] = [
-        b"libc.so",
-        b"libgcc_s.so",
-        b"libm.so",
-        b"ld-linux",
-        b"libdl.so",
-        b"libpthread.so",
-        b"librt.so",
-        b"libutil.so",
-    ];
-    let mut libraries =
-        names.split(|&byte| byte == 0).filter(|name| name.windows(3).any(|part| part == b".so"));
     size(".init_array") <= 16
         && size(".preinit_array") + size(".ctors") == 0
-        && libraries.all(|name| system.iter().any(|known| name.starts_with(known)))
+        && other_shared_libraries(executable).is_empty()
+}
+
+/// The file names of the shared libraries that a program needs, beyond the system's.
+pub(crate) fn other_shared_libraries(executable: &[u8]) -> Vec<String> {
+    let Ok(file) = object::File::parse(executable) else { return Vec::new() };
+    let names = file.section_by_name(".dynstr").and_then(|section| section.data().ok()).unwrap_or_default();
+    let mut libraries = Vec::new();
+    for name in String::from_utf8_lossy(names).split('\0') {
+        if name.contains(".so") && !SYSTEM_LIBRARIES.iter().any(|known| name.starts_with(known)) {
+            libraries.push(name.to_owned());
+        }
+    }
+    libraries
 }
 
 fn is_gathered(section: &str) -> bool {

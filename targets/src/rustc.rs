@@ -62,6 +62,7 @@ pub struct Compiled {
     /// What it read, if it got far enough to say.
     pub inputs: Option<DepInfo>,
     folder: PathBuf,
+    has_object: bool,
 }
 
 /// rustc, set up for one target and one package's libraries.
@@ -170,7 +171,14 @@ impl Rustc {
         let is_starved =
             diagnostics.iter().any(|error| error.message.contains("more memory than available to compiler"));
         let ending = if is_starved { Ending::Limit(Limit::Memory) } else { finished.ending };
-        Ok(Compiled { ending, diagnostics, other_output, inputs, folder: folder.to_owned() })
+        Ok(Compiled {
+            ending,
+            diagnostics,
+            other_output,
+            inputs,
+            folder: folder.to_owned(),
+            has_object: object.is_some(),
+        })
     }
 }
 
@@ -193,11 +201,15 @@ impl Compiled {
         Ok((path, bytes))
     }
 
+    /// The program's own object file, or its executable where link-time optimisation leaves none.
+    pub fn machine_code(&self) -> Result<Vec<u8>, Error> {
+        let name = if self.has_object { OBJECT } else { EXECUTABLE };
+        confined_folder(&self.folder)?.read(name).map_err(Error::io(&self.folder.join(name)))
+    }
+
     /// Whether the program's own code has a constructor, an allocator or an unmangled symbol,
     /// any of which acts on all the code that is linked with it.
     pub fn has_global_effects(&self) -> Result<bool, Error> {
-        let bytes =
-            confined_folder(&self.folder)?.read(OBJECT).map_err(Error::io(&self.folder.join(OBJECT)))?;
-        Ok(object_file::has_global_effects(&bytes))
+        Ok(object_file::has_global_effects(&self.machine_code()?))
     }
 }

@@ -79,7 +79,7 @@ impl Target {
         toolchain: &Toolchain,
         config_folder: &Path,
     ) -> Result<Execution, Error> {
-        let unreadable = |error| Error::Toolchain(format!("cannot read cargo's configuration: {error}"));
+        let unreadable = |error| crate::cargo::config::unreadable(&error);
         let config = cargo_config2::Config::load_with_cwd(config_folder).map_err(unreadable)?;
         let (qemu, gcc_prefix) = platform::cross_tools(&self.triple);
         if matches!(linker, Linker::CrossGcc) {
@@ -98,11 +98,7 @@ impl Target {
 
         if let Some(runner) = config.runner(&self.triple).map_err(unreadable)? {
             let Some(path) = which(&runner.path) else {
-                return Err(Error::Toolchain(format!(
-                    "cargo's runner for {}, `{}`, is not installed",
-                    self.triple,
-                    runner.path.display()
-                )));
+                return Ok(Execution::Needs(format!("cargo's runner for it, `{}`", runner.path.display())));
             };
             return Ok(Execution::Process([path.into()].into_iter().chain(runner.args).collect()));
         }
@@ -114,6 +110,11 @@ impl Target {
         };
         let root = self.system_root.iter().flat_map(|root| ["-L".into(), root.into()]);
         Ok(Execution::Process([emulator.into()].into_iter().chain(root).collect()))
+    }
+
+    /// The folder of its standard library.
+    pub(crate) fn libraries(&self) -> &Path {
+        &self.libraries
     }
 
     /// Whether its programs can run here.

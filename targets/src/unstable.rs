@@ -1,8 +1,9 @@
 //! Every use that dtrun makes of the compiler's unstable interfaces.
 //!
-//! No stable interface shows doc comments after macro expansion, or names standard input.
+//! No stable interface shows doc comments after macro expansion, names standard input, or lists
+//! the crates that a library is linked with.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use dtrun_sandbox::{Cancel, Program};
 
@@ -13,6 +14,21 @@ const DEP_INFO: &str = "library.d";
 /// Has rustc treat standard input as this file, as rustdoc does for a doctest.
 pub(crate) fn name_standard_input(program: &mut Program, name: &Path) {
     program.env("UNSTABLE_RUSTDOC_TEST_PATH", name).env("UNSTABLE_RUSTDOC_TEST_LINE", "0");
+}
+
+/// What a library's metadata holds that looks like the `HASH` of a file `libNAME-HASH.rlib`. The
+/// metadata names each crate that the library depends on, directly or not, in that way.
+pub(crate) fn dependency_hashes(metadata: &[u8]) -> HashSet<&[u8]> {
+    const DIGITS: usize = 16;
+    let mut hashes = HashSet::new();
+    for hyphen in memchr::memchr_iter(b'-', metadata) {
+        if let Some(hash) = metadata.get(hyphen + 1..=hyphen + DIGITS)
+            && hash.iter().all(u8::is_ascii_hexdigit)
+        {
+            hashes.insert(hash);
+        }
+    }
+    hashes
 }
 
 /// A library's source after macro expansion, under the `cfg`s that rustdoc collects doctests with.

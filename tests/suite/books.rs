@@ -43,6 +43,22 @@ fn an_include_reads_only_visible_files() {
 }
 
 #[test]
+fn a_hidden_include_is_an_error_in_every_fence_that_is_checked() {
+    let fence = |info| format!("```{info}\n{{{{#include ../.token}}}}\n```\n\n");
+    let chapter =
+        [fence("no_run"), fence("should_panic"), "```rust\n```\n\n".into(), fence("text doctest:output")];
+    let project = book(&chapter.concat()).file(".token", "");
+    let run = project.json("");
+    assert_eq!(run.exits(1).verdicts(), ["skipped blocked"; 3]);
+    assert_eq!(run.problems("error"), [2, 6, 13].map(|line| format!("pages/one.md:{line}")));
+
+    for share in 1..=4 {
+        let run = project.json(&format!("--partition hash:{share}/4"));
+        assert!(run.verdicts().is_empty() || run.status == Some(1), "{}", run.stdout);
+    }
+}
+
+#[test]
 fn a_broken_book_toml_is_an_error_with_its_place() {
     for (mistake, line) in [
         ("[book\n", 1),

@@ -138,3 +138,65 @@ fn a_profile_with_lto_works() {
         .package(".", "p", "[profile.release]\nlto = \"thin\"", &documented("p::f();", "pub fn f() {}"))
         .check("--release", 1);
 }
+
+#[test]
+fn a_dev_dependency_that_is_broken_on_native_is_an_error() {
+    let project = readme(block("expect=runs", "helper::N;"))
+        .package(".", "p", "[dev-dependencies]\nhelper = { path = \"helper\" }", "")
+        .package("helper", "helper", "", "pub const N: u8 = ();");
+    for how in ["", "--untrusted", "--platform all"] {
+        project
+            .run(how)
+            .exits(2)
+            .says("dev-dependencies of `p` do not build: `helper`")
+            .says("mismatched types");
+    }
+    assert_eq!(project.json("--platform wasm32-wasip1").exits(0).verdicts(), ["skipped dependency"]);
+}
+
+#[test]
+fn dev_dependencies_are_built_for_a_binary_that_has_no_tests() {
+    let manifest = "[package]\nname = \"tool\"\nedition = \"2021\"\n[[bin]]\nname = \"tool\"\ntest = false\n\
+                    [dev-dependencies]\nhelper = { path = \"helper\" }";
+    readme(block("expect=runs", "assert_eq!(helper::N, 1);"))
+        .file("Cargo.toml", manifest)
+        .file("src/main.rs", "fn main() {}")
+        .package("helper", "helper", "", "pub const N: u8 = 1;")
+        .check("", 1);
+}
+
+#[test]
+fn a_library_that_rustc_cannot_load_satisfies_no_compile_fail() {
+    let failing = block("compile_fail", "gauge::read(1);");
+    let project = readme(failing.repeat(2))
+        .file("gauge.rs", "pub fn read() {}")
+        .file("dtrun.toml", "externs = [\"gauge=libs/libgauge.rlib\"]");
+    let build = |flags: &[&str]| {
+        let mut rustc = project.tool("rustc");
+        rustc
+            .args(["--crate-type=lib", "--out-dir=libs", "gauge.rs"])
+            .args(flags)
+            .env("RUSTC_BOOTSTRAP", "1");
+        assert!(rustc.status().unwrap().success());
+    };
+    build(&[]);
+    project.check("", 2);
+
+    build(&["-Zembed-metadata=no", "--emit=link,metadata"]);
+    std::fs::remove_file(project.path("libs/libgauge.rmeta")).unwrap();
+    for how in ["", "--isolate"] {
+        project.run(how).exits(2).says("cannot use the library `gauge`").says("only metadata stub found");
+    }
+    project.write("libs/libgauge.rlib", "damaged");
+    project.run("").exits(2).says("cannot use the library `gauge`");
+}
+
+#[test]
+fn a_full_disk_satisfies_no_compile_fail() {
+    // The macro meets the error that a full disk gives, without any disk being filled.
+    let library = "#[proc_macro] pub fn save(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n\
+                   panic!(\"{}\", std::io::Error::from_raw_os_error(28)) }";
+    let project =
+        readme(block("compile_fail", "m::save!();")).package(".", "m", "[lib]\nproc-macro = true", library);
+    project.run("").exits(2).says("because of this machine").says("No space left on device");
+}

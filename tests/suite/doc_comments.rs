@@ -211,13 +211,52 @@ fn an_included_readme_has_rustdoc_s_dialect_however_it_is_reached() {
 }
 
 #[test]
-fn code_that_is_never_tested_gets_a_warning() {
-    let library =
-        "/// ```\n/// #[test] fn t() {}\n/// ```\n///\n/// ```\n/// { fn main() {} }\n/// ```\npub fn f() {}";
-    assert_eq!(
-        project().package(".", "p", "", library).check("", 2).problems("warning"),
-        ["src/lib.rs:1", "src/lib.rs:5"]
-    );
+fn tests_that_are_never_run_get_a_warning() {
+    let library = "/// ```\n/// #[test] fn t() {}\n/// ```\npub fn f() {}";
+    assert_eq!(project().package(".", "p", "", library).check("", 1).problems("warning"), ["src/lib.rs:1"]);
+}
+
+#[test]
+fn a_main_that_is_never_called_has_not_run() {
+    let blocks = [
+        ("{ fn main() { panic!() } }", false),
+        ("p::entry!(panic!());", false),
+        ("{ p::entry!(panic!()); }", false),
+        ("p::wrap! { fn main() {} }", true),
+        ("{ fn main() {} main() }", true),
+        ("p::wrap! { fn other() {} }", true),
+        ("fn main() {}", true),
+    ];
+    let docs = blocks.map(|(code, _)| format!("//! ```\n//! {code}\n//! ```\n")).concat();
+    let macros = "#[macro_export] macro_rules! entry { ($body:expr) => { fn main() { $body } } }\n\
+                  #[macro_export] macro_rules! wrap { ($item:item) => { $item } }";
+    let project = project().package(".", "p", "", &(docs + macros));
+    for how in ["--isolate", "", ""] {
+        let run = project.check(&format!("--deny-warnings {how}"), blocks.len());
+        let ran: Vec<_> = run.events("block").iter().map(|block| block["ran"] == true).collect();
+        assert_eq!(ran, blocks.map(|(_, ran)| ran));
+        run.says("3 blocks passed with a `fn main` that is never called: src/lib.rs:1, src/lib.rs:4");
+    }
+}
+
+#[test]
+fn a_page_that_a_binary_includes_is_read_as_its_docs() {
+    let project = project()
+        .file("Cargo.toml", "[package]\nname = \"tool\"\nedition = \"2021\"")
+        .file("src/main.rs", "#![doc = include_str!(\"../README.md\")]\nfn main() {}")
+        .file("README.md", "<!-- => failed crashed -->\n```\npanic!();\n```\n");
+    project.check("src/main.rs", 1);
+    project.check("README.md src/main.rs", 1);
+}
+
+#[test]
+fn a_binary_s_conditional_docs_are_checked_only_where_they_hold() {
+    let docs = "#![cfg_attr(unix, doc = \"```\")]\n#![cfg_attr(not(unix), doc = \"```ignore\")]\n\
+                //! use std::os::unix;\n//! ```\nfn main() {}";
+    let project = project()
+        .file("Cargo.toml", "[package]\nname = \"tool\"\nedition = \"2021\"")
+        .file("src/main.rs", docs);
+    assert_eq!(project.json("src/main.rs --platform all").exits(0).verdicts(), ["passed", "skipped ignored"]);
 }
 
 #[test]

@@ -22,6 +22,32 @@ fn scopes() {
 }
 
 #[test]
+fn a_block_is_skipped_as_cfg_only_if_the_rest_compiles() {
+    holds_every_way(include_str!("../fixtures/expectations/cfg.md"), 8);
+}
+
+#[test]
+fn borrows_are_checked_after_code_that_never_finishes() {
+    let text = include_str!("../fixtures/scopes/borrows.md");
+    holds_every_way(text, 17);
+
+    let setup = block("doctest:setup", "fn load() -> ! { loop {} }\nlet name: String = load();");
+    let moved = block("", "drop(name);\nname.len();");
+    holds_every_way(
+        &format!("{setup}<!-- => failed compile-error at+2 -->\n{moved}{}", block("", "name.len();")),
+        3,
+    );
+}
+
+#[test]
+fn no_block_or_prompt_sees_a_later_impl() {
+    holds_every_way(include_str!("../fixtures/scopes/later_impl.md"), 4);
+    holds_every_way(include_str!("../fixtures/scopes/impls.md"), 5);
+    holds_every_way(include_str!("../fixtures/scopes/changed_by_impl.md"), 3);
+    readme(include_str!("../fixtures/scopes/impls.md")).check("README.md:12", 1);
+}
+
+#[test]
 fn one_cause_is_one_failure() {
     holds_every_way(include_str!("../fixtures/scopes/broken.md"), 11);
     holds_every_way(include_str!("../fixtures/scopes/setup.md"), 3);

@@ -71,3 +71,25 @@ fn each_platform_has_its_features_and_a_broken_one_costs_only_itself() {
         .file("dtrun.toml", "[platform.wasm32-wasip1]\nno-default-features = true")
         .check("--platform all", 4);
 }
+
+#[test]
+fn a_missing_emulator_linker_or_runner_is_an_error_unless_nothing_is_to_run() {
+    let target = "i686-unknown-linux-musl";
+    let project = readme(block("expect=runs", "assert_eq!(1, 2);"));
+    let platform = format!("--platform {target}");
+    for (setting, tool) in [("linker", "absent-gcc"), ("runner", "absent-emulator")] {
+        project.write(".cargo/config.toml", format!("[target.{target}]\n{setting} = \"{tool}\""));
+        project.run(&platform).exits(2).says(tool).says("--no-run");
+        assert_eq!(project.check(&format!("{platform} --no-run"), 1).summary("ran"), 0);
+    }
+    project.write("dtrun.toml", format!("[platform.{target}]\nrun = false"));
+    assert_eq!(project.json(&format!("--platform native,{target}")).verdicts(), ["failed crashed", "passed"]);
+}
+
+#[test]
+fn the_absence_of_std_satisfies_no_compile_fail() {
+    let project = readme(include_str!("../fixtures/expectations/bare_metal.md"));
+    for how in ["--isolate", "", ""] {
+        project.check(&format!("--platform thumbv7em-none-eabihf {how}"), 9).says("has no `std`");
+    }
+}

@@ -1,7 +1,7 @@
 //! Expands mdBook's `{{#include}}`, `{{#rustdoc_include}}` and `{{#playground}}`, keeping a map.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     ops::Range,
     path::{Path, PathBuf},
     rc::Rc,
@@ -10,7 +10,10 @@ use std::{
 
 use crate::{
     Problem,
-    document::markdown::{self, Element},
+    document::{
+        self, Context, Dialect, Gap,
+        markdown::{self, Element},
+    },
     input_limits::{FILE_BYTES, INCLUDE_DEPTH, INCLUDES},
     project::paths,
     text::{MappedText, SourceFile, did_you_mean, line_ranges, near_miss},
@@ -20,8 +23,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Chapter {
     pub(crate) text: MappedText,
-    /// Where the text lacks a broken include.
-    pub(crate) gaps: Vec<usize>,
+    pub(crate) gaps: Vec<Gap>,
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -39,8 +41,9 @@ struct Expander<'a> {
     files: HashMap<PathBuf, Result<Rc<Included>, Unreadable>>,
     chapter: Chapter,
     count: usize,
-    /// The problems that are none if the include turns out to stand in a fence that is not Rust.
-    excusable: Vec<(usize, Problem)>,
+    chapter_file: &'a Arc<SourceFile>,
+    /// Includes of files that exist but are not visible. They do no harm in a fence that is not checked.
+    excusable: Vec<Gap>,
 }
 
 struct Included {
@@ -56,22 +59,37 @@ pub(crate) fn expand(file: &Arc<SourceFile>, load: Load) -> Chapter {
         files: HashMap::new(),
         chapter: Chapter::default(),
         count: 0,
+        chapter_file: file,
         excusable: Vec::new(),
     };
     expander.expand(&MappedText::of_file(file), file.path.parent().unwrap_or(&file.path), 0);
     let Expander { mut chapter, excusable, .. } = expander;
     if !excusable.is_empty() {
-        let is_rust = |info: &str| info.is_empty() || info.split([',', ' ']).any(|word| word == "rust");
-        let elements = markdown::scan(&chapter.text).unwrap_or_default();
-        let is_excused = |gap: &usize| {
-            let in_other_fence = |element: &Element| matches!(element, Element::Code(fence, range) if range.contains(gap) && fence.info.as_ref().is_some_and(|info| !is_rust(info.as_str())));
-            elements.iter().any(in_other_fence)
-        };
-        chapter
-            .problems
-            .extend(excusable.into_iter().filter(|(gap, _)| !is_excused(gap)).map(|(_, problem)| problem));
+        let excused = gaps_in_other_fences(file, &chapter);
+        for gap in excusable {
+            if !excused.contains(&gap.offset) {
+                chapter.problems.push(gap.problem);
+            }
+        }
     }
     chapter
+}
+
+/// The offsets of the gaps that lie in a fence which is neither a Rust block nor the output of one.
+fn gaps_in_other_fences(file: &Arc<SourceFile>, chapter: &Chapter) -> HashSet<usize> {
+    let mut offsets = HashSet::new();
+    // If the text cannot be scanned, nothing is excused, and reading it as a document says why.
+    for element in markdown::scan(&chapter.text).unwrap_or_default() {
+        if let Element::Code(_, range) = element {
+            offsets.extend(Gap::within(&chapter.gaps, &range).iter().map(|gap| gap.offset));
+        }
+    }
+    let context = Context { dialect: Dialect::Rustdoc, gaps: chapter.gaps.clone(), ..Context::default() };
+    let (document, _) = document::read(file.clone(), &chapter.text, context);
+    for gap in document.blocks.iter().flat_map(|block| &block.gaps) {
+        offsets.remove(&gap.offset);
+    }
+    offsets
 }
 
 /// The name after `mark` on a line, as in `// ANCHOR: name`.
@@ -238,17 +256,16 @@ impl Expander<'_> {
     }
 
     fn broken(&mut self, directive: &MappedText, Unreadable { exists, why }: Unreadable) {
-        let gap = self.chapter.text.len();
-        self.chapter.gaps.push(gap);
+        let at =
+            directive.location(0..directive.len()).unwrap_or_else(|| self.chapter_file.at(0).location(0));
+        let gap = Gap { offset: self.chapter.text.len(), problem: Problem::error(at, why) };
         self.chapter.text.push_all(directive);
-        let Some(problem) = directive.location(0..directive.len()).map(|at| Problem::error(at, why)) else {
-            return;
-        };
         if exists {
-            self.excusable.push((gap, problem));
-        } else if self.count <= INCLUDES + 1 && self.chapter.problems.last() != Some(&problem) {
-            self.chapter.problems.push(problem);
+            self.excusable.push(gap.clone());
+        } else if self.count <= INCLUDES + 1 && self.chapter.problems.last() != Some(&gap.problem) {
+            self.chapter.problems.push(gap.problem.clone());
         }
+        self.chapter.gaps.push(gap);
     }
 }
 

@@ -1,7 +1,9 @@
 //! A whole run: collect, plan, execute, judge, report.
 
+mod audit;
 mod notes;
 mod schedule;
+mod selection;
 mod sink;
 
 use std::{collections::HashSet, sync::Mutex, time::Instant};
@@ -9,7 +11,7 @@ use std::{collections::HashSet, sync::Mutex, time::Instant};
 use dtrun_sandbox::{Cancel, JobSlots};
 use rayon::prelude::*;
 
-use self::sink::Sink;
+use self::{selection::is_in_partition, sink::Sink};
 use crate::{
     Config, Error, Event, Problem, Protections, Report,
     cache::Cache,
@@ -74,7 +76,8 @@ pub(crate) fn run(
         let materials: Vec<_> = collection
             .entries
             .par_iter()
-            .map(|entry| Material::new(&entry.document, &entry.site, &entry.site.settings))
+            .enumerate()
+            .map(|(number, entry)| Material::new(number, &entry.document, &entry.site, &entry.site.settings))
             .collect();
         let clusters = collection
             .entries
@@ -104,10 +107,14 @@ pub(crate) fn run(
         };
         let outcome = scheduler.run(jobs);
         cache.save();
-        match outcome {
-            Err(Error::Interrupted) if !cancel.is_cancelled() => {}
-            outcome => outcome?,
-        }
+        let due = match outcome {
+            // `--fail-fast` has stopped the run, which is red whatever the other blocks would do.
+            Err(Error::Interrupted) if config.fail_fast && !cancel.is_cancelled() && sink.has_failure() => {
+                Vec::new()
+            }
+            Err(error) => return Err(error),
+            Ok(()) => selection::due(project, &collection.entries, &materials)?,
+        };
 
         let grants: std::collections::BTreeSet<_> =
             materials.iter().flat_map(|material| material.grant.words()).collect();
@@ -116,22 +123,16 @@ pub(crate) fn run(
             untrusted: project.host.is_untrusted,
             grants: grants.into_iter().collect(),
         };
-        Ok(sink.finish(
-            |summary| {
-                summary.notes = notes::left_out(project, &collection, &clusters, summary);
-                summary.links = link_count;
-                summary.protections = protections;
-                summary.duration = started.elapsed();
-            },
-            config.deny_warnings,
-        ))
+        let complete = |report: &mut Report| {
+            audit::require_one_verdict_each(&due, &report.verdicts)?;
+            report.summary.notes = notes::left_out(project, &collection, &clusters, report);
+            report.summary.links = link_count;
+            report.summary.protections = protections;
+            report.summary.duration = started.elapsed();
+            Ok(())
+        };
+        sink.finish(complete, config.deny_warnings)
     })
-}
-
-/// Whether this partition has the thing of this name. Names must be the same on every machine.
-fn is_in_partition(project: &Project, file: &std::path::Path, detail: impl std::fmt::Display) -> bool {
-    let name = || format!("{}#{detail}", paths::relative(file, &project.own_checkout().root).display());
-    project.host.config.partition.is_none_or(|partition| partition.holds(&name()))
 }
 
 fn plan<'a>(
@@ -142,41 +143,27 @@ fn plan<'a>(
 ) -> Result<Vec<Cluster<'a>>, Error> {
     let host = project.host.toolchain()?.host();
     let cluster = |blocks: Vec<usize>| {
-        let first = material.block(blocks[0]);
-        if !is_in_partition(
-            project,
-            &first.fence.at.file.path,
-            format_args!("{} {}", first.fence.at.line(), first.title),
-        ) {
-            return Ok(None);
-        }
+        let platforms: Vec<_> =
+            blocks.iter().map(|&index| selection::platforms(entry, index, host)).collect();
         let mut lanes = Vec::new();
         for target in &collection.builds.targets {
-            let platform = &target.platform;
-            let settings = &entry.site.settings;
-            let is_for_all = settings.platforms.contains(platform);
-            let is_wanted = |&index: &usize| {
-                entry.wanted[index]
-                    && (is_for_all
-                        || settings.follows_named_platforms
-                            && collect::named_platforms(material.block(index), host).contains(platform))
-            };
-            let wanted: HashSet<_> = blocks.iter().copied().filter(is_wanted).collect();
-            if !wanted.is_empty()
-                && entry.platforms.as_ref().is_none_or(|platforms| platforms.contains(platform))
-            {
-                lanes.push(Lane::plan(
-                    material,
-                    &blocks,
-                    wanted,
-                    target,
-                    collection.builds.environment(&entry.site, platform),
-                )?);
+            let mut wanted = HashSet::new();
+            for (&index, platforms) in blocks.iter().zip(&platforms) {
+                if platforms.contains(&target.platform) {
+                    wanted.insert(index);
+                }
+            }
+            if !wanted.is_empty() {
+                lanes.push(Lane::plan(material, &blocks, wanted, target, &collection.builds)?);
             }
         }
         Ok((!lanes.is_empty()).then_some(Cluster { material, blocks, lanes }))
     };
-    material.clusters().into_par_iter().map(cluster).filter_map(Result::transpose).collect()
+    selection::clusters(project, material)
+        .into_par_iter()
+        .map(cluster)
+        .filter_map(Result::transpose)
+        .collect()
 }
 
 /// How many links were checked, and all that is wrong before any block is compiled.

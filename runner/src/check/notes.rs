@@ -1,11 +1,9 @@
 //! What a run left out, each with the way to mend it.
 
-use std::collections::BTreeSet;
-
-use dtrun_targets::Execution;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::{
-    Expect, Summary,
+    Expect, Report,
     collect::Collection,
     plan::{Admission, Cluster},
     project::Project,
@@ -16,8 +14,9 @@ pub(super) fn left_out(
     project: &Project,
     collection: &Collection,
     clusters: &[Cluster],
-    summary: &Summary,
+    report: &Report,
 ) -> Vec<String> {
+    let summary = &report.summary;
     let mut notes = collection.notes.clone();
     notes.extend(features_off(collection));
 
@@ -40,11 +39,7 @@ pub(super) fn left_out(
             counted(count, "block")
         ));
     }
-    for target in &collection.builds.targets {
-        if let Execution::Needs(what) = &target.execution {
-            notes.push(format!("nothing ran on {}; install {what} to run blocks there", target.platform));
-        }
-    }
+    notes.extend(uncalled_mains(report));
 
     let config = project.host.config;
     let planned: usize =
@@ -62,6 +57,23 @@ pub(super) fn left_out(
         notes.push("the run failed because of `--deny-warnings`".into());
     }
     notes
+}
+
+fn uncalled_mains(report: &Report) -> Option<String> {
+    let (mut seen, mut places) = (HashSet::new(), Vec::new());
+    for verdict in report.verdicts.iter().filter(|verdict| verdict.has_uncalled_main) {
+        if seen.insert(verdict.block) {
+            places.push(format!("{}:{}", verdict.location.file.display(), verdict.location.line));
+        }
+    }
+    if places.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "{} passed with a `fn main` that is never called: {}; write `fn main` at the top level, or call it",
+        counted(places.len(), "block"),
+        abridged(&places)
+    ))
 }
 
 /// For each package, the features that were on for no platform.

@@ -10,7 +10,7 @@ use dtrun_sandbox::Cancel;
 use rayon::prelude::*;
 
 use super::{
-    Inspector,
+    Inspector, audit,
     sink::{Results, Sink},
 };
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
     execute::{self, Done, Executor, Outcome},
     judge::{self, Judged, Judgement, Outcomes, hints},
     plan::{self, Cluster, Lane, Unit},
+    report::BlockId,
 };
 
 /// A cluster, and a unit's number among those of all its lanes.
@@ -112,6 +113,7 @@ impl Scheduler<'_> {
         let judged = cluster.lanes.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
         (self.inspector)(cluster, &judged);
         let results = results(cluster, &judged);
+        audit::require_evidence(cluster, &results)?;
         if let Some(stop) = self
             .stop
             .filter(|_| results.verdicts.iter().any(|verdict| matches!(verdict.status, Status::Failed(_))))
@@ -139,6 +141,9 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
         .zip(judged)
         .map(|(lane, judged)| lane.wanted.iter().any(|index| is_blocked(judged, index)))
         .collect();
+    for (lane, _) in cluster.lanes.iter().zip(&shows_causes).filter(|(_, shows_causes)| **shows_causes) {
+        results.problems.extend_from_slice(&lane.obstacles);
+    }
     for &index in &cluster.blocks {
         let lanes = cluster.lanes.iter().zip(judged).zip(&shows_causes).filter_map(
             |((lane, judged), &shows_causes)| {
@@ -203,5 +208,7 @@ fn verdict(
         output: judgement.output,
         prompts: judgement.prompts,
         is_fragment: judgement.is_fragment,
+        has_uncalled_main: judgement.has_uncalled_main,
+        block: BlockId { document: cluster.material.number, index },
     }
 }

@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use crate::{Event, Problem, Report, Severity, Summary, Verdict};
+use crate::{Error, Event, Problem, Report, Severity, Status, Verdict};
 
 /// What one cluster has to report.
 #[derive(Debug, Default)]
@@ -93,8 +93,20 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Whether a block has failed or an error has been found, reported yet or not.
+    pub(super) fn has_failure(&self) -> bool {
+        let state = self.state();
+        let mut waiting = state.waiting.values().flat_map(|results| &results.verdicts);
+        state.report.summary.failed + state.report.summary.errors > 0
+            || waiting.any(|verdict| matches!(verdict.status, Status::Failed(_)))
+    }
+
     /// Reports what a stopped run left waiting, then the summary, once `complete` has added to it.
-    pub(super) fn finish(&self, complete: impl FnOnce(&mut Summary), deny_warnings: bool) -> Report {
+    pub(super) fn finish(
+        &self,
+        complete: impl FnOnce(&mut Report) -> Result<(), Error>,
+        deny_warnings: bool,
+    ) -> Result<Report, Error> {
         let state = &mut *self.state();
         for results in std::mem::take(&mut state.waiting).into_values() {
             state.release(results);
@@ -102,8 +114,8 @@ impl<'a> Sink<'a> {
         let Report { summary, problems, .. } = &mut state.report;
         summary.success =
             summary.failed == 0 && summary.errors == 0 && (!deny_warnings || problems.is_empty());
-        complete(summary);
-        (state.observer)(&Event::Summary(summary));
-        std::mem::take(&mut state.report)
+        complete(&mut state.report)?;
+        (state.observer)(&Event::Summary(&state.report.summary));
+        Ok(std::mem::take(&mut state.report))
     }
 }

@@ -103,7 +103,7 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
             project.host.jail(),
             platforms
                 .into_iter()
-                .map(|(p, t)| (project.settings.platforms.contains(&p), p, t))
+                .map(|(p, t)| (project.settings.platforms.contains(&p), project.settings.runs_on(&p), p, t))
                 .collect::<Vec<_>>(),
         ))
     })?;
@@ -121,13 +121,24 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
         }
     }
 
-    for (is_needed, platform, target) in platforms {
+    for (is_needed, runs, platform, target) in platforms {
         let Some(target) = target else {
             line(!is_needed, "Missing", &format!("{platform}: run `rustup target add {platform}`"));
             continue;
         };
-        let config =
-            Config { platforms: vec![platform.name().into()], no_jail: abi.is_none(), ..Config::default() };
+        if let Execution::Needs(tool) = &target.execution
+            && is_needed
+            && runs
+        {
+            line(false, "Missing", &format!("{platform}: to run blocks, it needs {tool}"));
+            continue;
+        }
+        let config = Config {
+            platforms: vec![platform.name().into()],
+            no_jail: abi.is_none(),
+            no_run: !target.runs(),
+            ..Config::default()
+        };
         match try_blocks(session, &folder, ["assert_eq!(1 + 1, 2);".into()].into_iter(), config) {
             Ok(report) if report.is_success() => {
                 line(true, "Platform", &format!("{platform}: {}", describe(&target, abi.is_some())));

@@ -9,7 +9,10 @@ use std::{
 use dtrun_targets::Platform;
 use rayon::prelude::*;
 
-use super::{Entry, Kind, Lines, Page, RustSource};
+use super::{
+    Entry, Kind, Lines, Page, RustSource,
+    loose_files::{self, LooseDocs},
+};
 use crate::{
     Error, Problem,
     doc_comments::ItemDocs,
@@ -62,7 +65,8 @@ pub(super) fn read(
     pages: &mut [Page],
     rust: &[RustSource],
 ) -> Result<(Vec<Entry>, Vec<Problem>), Error> {
-    let includers = includers(builds);
+    let loose = loose_files::find(builds, rust)?;
+    let includers = includers(builds, &loose);
     let read_page = |page: &mut Page| {
         let includer = includers.get(page.file.path.as_path()).filter(|_| page.book.is_none());
         page.is_included = includer.is_some() || page.site.is_none() && is_named_by_library(&page.file.path);
@@ -86,7 +90,6 @@ pub(super) fn read(
     };
     let mut results: Vec<_> = pages.par_iter_mut().filter_map(read_page).collect();
 
-    let as_written = super::loose_files::docs(builds, rust)?;
     let read_already: HashSet<_> = pages
         .iter()
         .flat_map(|page| [Some(page.file.path.clone()), page.file.path.canonicalize().ok()])
@@ -121,7 +124,11 @@ pub(super) fn read(
         });
         Some((Entry { document, site: found.site.clone(), platforms: found.platforms, wanted }, problems))
     };
-    let loose = as_written.iter().map(|(docs, site)| Found { docs, site, platforms: None });
+    let loose = loose.iter().map(|LooseDocs { docs, site, platforms }| Found {
+        docs,
+        site,
+        platforms: Some(platforms.clone()),
+    });
     let mut items: Vec<_> = in_libraries(builds, rust)
         .into_iter()
         .chain(loose)
@@ -181,10 +188,11 @@ fn is_named_by_library(page: &Path) -> bool {
     paths::above(page, "Cargo.toml").is_some_and(|package| may_include(package, page))
 }
 
-/// For each Markdown file that a library includes as docs, an item that includes it.
-fn includers(builds: &Builds) -> HashMap<PathBuf, &ItemDocs> {
+/// For each Markdown file that a library or a selected `.rs` file includes as docs, an item that includes it.
+fn includers<'a>(builds: &'a Builds, loose: &'a [LooseDocs]) -> HashMap<PathBuf, &'a ItemDocs> {
     let mut found = HashMap::new();
-    for item in builds.all_docs().flat_map(|docs| &docs.items) {
+    let in_libraries = builds.all_docs().flat_map(|docs| &docs.items);
+    for item in in_libraries.chain(loose.iter().map(|loose| &loose.docs)) {
         let mut files: Vec<_> =
             item.text.pieces().iter().filter_map(|piece| Some(&piece.origin.as_ref()?.file)).collect();
         files.dedup_by(|a, b| Arc::ptr_eq(a, b));

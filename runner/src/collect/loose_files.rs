@@ -47,10 +47,6 @@ impl Surroundings for Built<'_> {
     }
 }
 
-pub(super) fn docs(builds: &Builds, rust: &[RustSource]) -> Result<Vec<(ItemDocs, Arc<Site>)>, Error> {
-    Ok(find(builds, rust)?.into_iter().map(|loose| (loose.docs, loose.site)).collect())
-}
-
 /// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
 pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs>, Error> {
     let mut found = Vec::new();
@@ -67,9 +63,13 @@ pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs
 /// The docs of each item, once for all the platforms that agree on them.
 fn of_file(builds: &Builds, site: &Arc<Site>, file: &Arc<SourceFile>) -> Result<Vec<LooseDocs>, Error> {
     let (mut found, mut places) = (Vec::new(), HashMap::new());
+    // Where the package does not build, the docs of the first platform where it does are reported as blocked.
+    let mut blocked_platforms: Vec<_> = builds.targets.iter().map(|target| target.platform.clone()).collect();
+    blocked_platforms.retain(|platform| builds.environment(site, platform).is_none());
     for target in &builds.targets {
-        // Where there is no environment, the package does not build, and that fails the run.
         let Some(environment) = builds.environment(site, &target.platform) else { continue };
+        let mut platforms = vec![target.platform.clone()];
+        platforms.append(&mut blocked_platforms);
         let items = doc_comments::of_file(file, &Built { site, environment })?;
         for (number, docs) in items.into_iter().enumerate() {
             let text = docs.text.as_str().to_owned();
@@ -78,7 +78,7 @@ fn of_file(builds: &Builds, site: &Arc<Site>, file: &Arc<SourceFile>) -> Result<
             if place == found.len() {
                 found.push(LooseDocs { docs, site: site.clone(), platforms: Vec::new() });
             }
-            found[place].platforms.push(target.platform.clone());
+            found[place].platforms.extend_from_slice(&platforms);
         }
     }
     Ok(found)

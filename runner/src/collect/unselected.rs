@@ -223,8 +223,8 @@ fn holds_blocks(checkout: &Checkout, book_sources: &HashSet<&Path>, path: &Path)
             if may_be_chapter(checkout, book_sources, path) { Dialect::Rustdoc } else { Dialect::Plain };
         return has_blocks(&MappedText::of_file(&file), dialect);
     }
-    match doc_comments::of_file(&file) {
-        Ok(items) => items.iter().any(|item| has_blocks(&item.text, Dialect::Rustdoc)),
+    match doc_comments::editable_texts(&file) {
+        Ok(texts) => texts.iter().any(|text| has_blocks(text, Dialect::Rustdoc)),
         Err(_) => true,
     }
 }

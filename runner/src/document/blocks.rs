@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    Block, Context, Dialect, Document, Fence,
+    Block, Context, Dialect, Document, Fence, Gap,
     markdown::{self, Element},
     reveal,
 };
@@ -116,13 +116,11 @@ impl Reader {
         if comment.is_some() && self.document.context.dialect == Dialect::Rustdoc && !is_addressed {
             return;
         }
-        let gaps = &self.document.context.gaps;
-        let lacks_include =
-            gaps.get(gaps.partition_point(|&gap| gap < range.start)).is_some_and(|&gap| gap < range.end);
+        let gaps = Gap::within(&self.document.context.gaps, range).to_vec();
         let last = self.last.take();
         if words.directives.output {
             self.problems.append(&mut words.problems);
-            return self.output(fence, last, lacks_include);
+            return self.output(fence, last, gaps);
         }
         if !self.is_rust(&fence, &words, is_addressed) {
             return self.passed_over(at, words);
@@ -170,7 +168,7 @@ impl Reader {
             expect_word,
             transcript,
             output: None,
-            lacks_include,
+            gaps,
         });
     }
 
@@ -225,7 +223,7 @@ impl Reader {
         }
     }
 
-    fn output(&mut self, fence: Fence, last: Option<bool>, lacks_include: bool) {
+    fn output(&mut self, fence: Fence, last: Option<bool>, gaps: Vec<Gap>) {
         let at = fence.at.location(usize::MAX);
         let (Some(block), Some(is_explicit)) = (self.document.blocks.last_mut(), last) else {
             return self
@@ -242,7 +240,7 @@ impl Reader {
             }
             Expect::Runs | Expect::Crashes | Expect::Warns => {}
         }
-        block.lacks_include |= lacks_include;
+        block.gaps.extend(gaps);
         block.output = Some(fence);
     }
 }

@@ -9,7 +9,7 @@ pub(crate) use blocks::read;
 pub(crate) use markdown::Fence;
 
 use crate::{
-    Expect, Location,
+    Expect, Location, Problem,
     directive::{Directives, Name},
     text::{MappedText, SourceFile, indentation, line_ranges},
     transcript::{Invalid, Transcript},
@@ -39,8 +39,23 @@ pub(crate) struct Context {
     pub(crate) include_base: Option<PathBuf>,
     /// The expectation from flags or the configuration.
     pub(crate) expect: Option<Expect>,
-    /// Where the text lacks a broken include.
-    pub(crate) gaps: Vec<usize>,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+/// A place where a text lacks what a broken include should have put there.
+#[derive(Debug, Clone)]
+pub(crate) struct Gap {
+    pub(crate) offset: usize,
+    pub(crate) problem: Problem,
+}
+
+impl Gap {
+    /// Those of `gaps`, which are in order, that lie in a range of the text.
+    pub(crate) fn within<'a>(gaps: &'a [Self], range: &Range<usize>) -> &'a [Self] {
+        let start = gaps.partition_point(|gap| gap.offset < range.start);
+        let end = gaps.partition_point(|gap| gap.offset < range.end);
+        &gaps[start..end]
+    }
 }
 
 /// One Markdown file, chapter or item's doc comment.
@@ -66,7 +81,8 @@ pub(crate) struct Block {
     pub(crate) transcript: Option<Result<Transcript, Invalid>>,
     /// The `doctest:output` fence that follows it.
     pub(crate) output: Option<Fence>,
-    pub(crate) lacks_include: bool,
+    /// The broken includes in it and in its output fence.
+    pub(crate) gaps: Vec<Gap>,
 }
 
 impl Block {

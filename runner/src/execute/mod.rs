@@ -1,6 +1,8 @@
 //! Compiles units and runs them: many to a call of rustc in [`batch`], or one at a time here.
 
 mod batch;
+mod breakage;
+mod jobs;
 mod outcome;
 mod permits;
 mod run;
@@ -12,12 +14,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use batch::into_jobs;
 use dtrun_sandbox::{Cancel, Ending, Folder, Jail, WorkDir, wasm::Wasm};
 use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Invocation, Level};
+pub(crate) use jobs::into_jobs;
 pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
 
-use crate::{Error, plan::Unit, program::roots};
+use crate::{
+    Error,
+    plan::Unit,
+    program::{bypass::Reached, roots},
+};
 
 /// An outcome, and how it was come by.
 #[derive(Debug)]
@@ -66,15 +72,40 @@ impl<'a> Executor<'a> {
             read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
             env: &grant.variables(),
         };
-        Ok(self.compilers.with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?)
+        let compiled =
+            self.compilers.with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?;
+        breakage::require_working_machine(&compiled, folder.path())?;
+        Ok(compiled)
+    }
+
+    /// Compiles a unit as a crate of its own, with a [bypass](crate::program::bypass) around each statement
+    /// that would keep rustc from checking the code after it. Gives `None` if no bypass helps.
+    fn compile_alone(&self, unit: &Unit) -> Result<Option<(Compiled, Folder)>, Error> {
+        let mut bypasses = unit.program.room.first_attempt(0);
+        loop {
+            let folder = self.folder()?;
+            let source =
+                roots::alone(&unit.program, &unit.environment.target, !unit.runs.is_empty(), &bypasses);
+            let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
+            let mut dead_end = None;
+            if compiled.succeeded() && unit.program.room.has_checkpoints() {
+                dead_end = bypasses.first_dead_end(&Reached::in_machine_code(&compiled.machine_code()?));
+            }
+            let Some(statement) = dead_end else { return Ok(Some((compiled, folder))) };
+            if !bypasses.take_next(statement) {
+                return Ok(None);
+            }
+        }
     }
 
     /// Builds and runs a unit as a crate of its own.
     pub(crate) fn alone(&self, unit: &Unit) -> Result<Done, Error> {
         let started = Instant::now();
-        let folder = self.folder()?;
-        let source = roots::alone(&unit.program, &unit.environment.target, !unit.runs.is_empty());
-        let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
+        let Some((compiled, _folder)) = self.compile_alone(unit)? else {
+            let why = "a statement here never finishes, so rustc cannot check the code that is built on it";
+            let outcome = Outcome { rejection: Some(Rejection::Broken(why.into())), ..Outcome::default() };
+            return Ok(Done { outcome, is_cached: false, duration: started.elapsed() });
+        };
 
         let file = unit.name.to_string_lossy();
         let is_own =
@@ -100,6 +131,7 @@ impl<'a> Executor<'a> {
         });
         let mut outcome = Outcome { inputs, ..Outcome::default() };
         let errors = messages(Level::Error);
+        self.require_usable_libraries(unit, &errors)?;
         match &compiled.ending {
             Ending::Exited(0) => {
                 outcome.warnings = messages(Level::Warning);
@@ -115,7 +147,7 @@ impl<'a> Executor<'a> {
                 outcome.rejection = Some(Rejection::Errors(errors));
             }
             ending => {
-                self.prove_toolchain(unit)?;
+                self.require_working_toolchain(unit)?;
                 outcome.rejection = Some(if *ending == Ending::Exited(1) && !errors.is_empty() {
                     Rejection::Errors(errors)
                 } else {
@@ -127,27 +159,6 @@ impl<'a> Executor<'a> {
             }
         }
         Ok(Done { outcome, is_cached: false, duration: started.elapsed() })
-    }
-
-    /// A failure that points at none of the block's code may be the toolchain's. An empty program
-    /// tells which.
-    fn prove_toolchain(&self, unit: &Unit) -> Result<(), Error> {
-        let environment = unit.environment;
-        let proof = &environment.proofs[usize::from(unit.emit() == Emit::Executable)];
-        if proof.get().is_some() {
-            return Ok(());
-        }
-        let source = if environment.target.has_std { "fn main() {}" } else { "#![no_std]" };
-        let compiled = self.compile(unit, source, &unit.name, unit.emit(), &self.folder()?)?;
-        if !compiled.succeeded() {
-            return Err(Error::Toolchain(format!(
-                "rustc cannot build even an empty program for {}; `dtrun doctor` may say why:\n{}",
-                environment.target.platform,
-                all_errors(&compiled)
-            )));
-        }
-        let _ = proof.set(());
-        Ok(())
     }
 }
 

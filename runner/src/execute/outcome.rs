@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::matcher::Shown;
 
+/// A trait that is implemented twice, and a method or constant that is defined twice.
+const CONFLICTS: [&str; 3] = ["E0119", "E0201", "E0592"];
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Outcome {
     /// `None` if it built.
@@ -59,6 +62,8 @@ pub(crate) struct Trace {
     pub(crate) ending: Ending,
     /// The steps that began, in order, each with what it showed.
     pub(crate) steps: Vec<(usize, Shown)>,
+    /// The steps in which a macro made a `fn main`, which nothing calls.
+    pub(crate) steps_with_uncalled_main: Vec<usize>,
     /// What it printed outside any step.
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -81,11 +86,15 @@ pub(crate) struct Fault {
 impl Message {
     /// `is_own` says whether a span lies in the program's text.
     pub(super) fn new(diagnostic: &Diagnostic, is_own: impl Fn(&DiagnosticSpan) -> bool) -> Self {
-        let mut spans: Vec<_> = diagnostic.spans.iter().collect();
-        spans.sort_by_key(|span| !span.is_primary);
         let outermost = |span: &DiagnosticSpan| {
             span.with_callers().filter(|span| is_own(span)).last().map(|span| span.byte_start)
         };
+        let mut spans: Vec<_> = diagnostic.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        // Of two definitions that conflict, rustc may point at either. The later one is at fault.
+        if diagnostic.code().is_some_and(|code| CONFLICTS.contains(&code)) {
+            spans.sort_by_key(|span| std::cmp::Reverse(outermost(span)));
+        }
 
         // An error at code generation lies in the generic function, but its caller is the cause.
         let (callers, others): (Vec<_>, Vec<_>) =

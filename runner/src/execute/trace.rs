@@ -31,6 +31,7 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
     let mut trace = Trace {
         ending: finished.ending.clone(),
         steps: Vec::new(),
+        steps_with_uncalled_main: Vec::new(),
         stdout: String::new(),
         stderr: String::new(),
         panics: Vec::new(),
@@ -49,6 +50,9 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
                 );
             }
             (Piece::Record(record::VALUE, value), Some((_, shown))) => shown.value = Some(value.to_owned()),
+            (Piece::Record(record::UNCALLED_MAIN, _), Some((step, _))) => {
+                trace.steps_with_uncalled_main.push(*step)
+            }
             (Piece::Printed(text), Some((_, shown))) => shown.printed.push_str(text),
             (Piece::Printed(text), None) => trace.stdout.push_str(text),
             (Piece::Record(..), _) => {}

@@ -1,6 +1,6 @@
 //! Judges what the compiler said.
 
-use super::{Judgement, crash, hints, places};
+use super::{Judgement, crash, hints, no_std, places};
 use crate::{
     Expect, Failure, Finding, Skip, Status,
     document::Block,
@@ -13,8 +13,6 @@ use crate::{
 const MOST_ERRORS_SHOWN: usize = 5;
 const UNKNOWN_CRATE: [&str; 3] = ["E0432", "E0433", "E0463"];
 const UNKNOWN_TYPE: [&str; 3] = ["E0282", "E0283", "E0284"];
-/// Libraries that are damaged, or were built by another compiler or for another target.
-const BROKEN_LIBRARY: [&str; 7] = ["E0460", "E0461", "E0462", "E0464", "E0514", "E0519", "E0786"];
 
 fn owner(unit: &Unit, message: &Message) -> Option<Owner> {
     message.involves.iter().find_map(|&offset| unit.program.owner_at(offset))
@@ -46,6 +44,18 @@ pub(super) fn culprit(unit: &Unit, rejection: &Rejection) -> Option<Owner> {
 
 pub(super) fn only_lacks_types(rejection: &Rejection) -> bool {
     !errors(rejection).is_empty() && errors(rejection).iter().all(|error| error.has_code(&UNKNOWN_TYPE))
+}
+
+/// Whether the compiler only objects to what later code may mend: a type that is not yet known, or
+/// something that is not yet used.
+pub(super) fn needs_later_code(outcome: &Outcome) -> bool {
+    match &outcome.rejection {
+        Some(Rejection::Errors(errors)) => {
+            errors.iter().all(|error| error.has_code(&UNKNOWN_TYPE) || is_about_unused(error))
+        }
+        Some(Rejection::Limit(_) | Rejection::Broken(_)) => false,
+        None => outcome.warnings.iter().any(is_about_unused),
+    }
 }
 
 /// The failure of code that should have compiled. Errors in `first`'s code are shown first.
@@ -118,14 +128,20 @@ pub(super) fn wrong_error(
         let mut owners = error.involves.iter().filter_map(|&offset| unit.program.owner_at(offset)).peekable();
         owners.peek().is_none() || owners.any(&is_own)
     };
-    let own: Vec<_> = errors.iter().filter(lies_in_it).collect();
-    let has_message = |error: &Message| message.is_some_and(|message| error.full_text().contains(message));
-    let is_environment = |error: &&Message| {
-        error.has_code(&BROKEN_LIBRARY) || crash::is_refusal(&error.full_text()) && !has_message(error)
-    };
+    let mut own: Vec<_> = errors.iter().filter(lies_in_it).collect();
     if own.is_empty() {
-        Some("in its own lines".into())
-    } else if own.iter().any(is_environment) {
+        return Some("in its own lines".into());
+    }
+    let has_message = |error: &Message| message.is_some_and(|message| error.full_text().contains(message));
+    let is_refusal = |error: &&Message| crash::is_refusal(&error.full_text()) && !has_message(error);
+
+    // Other errors may be mere echoes of a missing `std`, so they count only if the block names them.
+    let count = own.len();
+    own.retain(|error| has_message(error) || !no_std::explains(unit, error));
+    let names_its_error = !codes.is_empty() || message.is_some();
+    if own.is_empty() || own.len() < count && !names_its_error {
+        Some(format!("by itself, not because {} has no `std`", unit.environment.target.platform))
+    } else if own.iter().any(is_refusal) {
         Some("by itself, not because the sandbox or the system refused something".into())
     } else if let Some(code) =
         codes.iter().find(|code| own.iter().all(|error| error.code.as_ref() != Some(code)))

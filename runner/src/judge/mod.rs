@@ -3,6 +3,7 @@
 mod build;
 mod crash;
 pub(crate) mod hints;
+mod no_std;
 mod places;
 mod run;
 mod transcript;
@@ -25,6 +26,8 @@ use crate::{
 pub(crate) struct Judgement {
     pub(crate) status: Status,
     pub(crate) ran: bool,
+    /// Whether it passed a run in which its `fn main` was never called.
+    pub(crate) has_uncalled_main: bool,
     pub(crate) cached: bool,
     pub(crate) duration: Duration,
     pub(crate) findings: Vec<Finding>,
@@ -57,6 +60,7 @@ impl Judgement {
         Self {
             status,
             ran: false,
+            has_uncalled_main: false,
             cached: false,
             duration: Duration::ZERO,
             findings: Vec::new(),
@@ -119,15 +123,22 @@ pub(crate) struct Judged {
     pub(crate) problems: Vec<Problem>,
 }
 
-/// The programs that should not compile, by block and prompt.
+/// The programs that end at a prompt, by block and prompt.
 type Probes<'a> = HashMap<(usize, usize), (&'a Unit<'a>, &'a Done)>;
 
 struct Judge<'a> {
     outcomes: &'a dyn Outcomes,
     probes: Probes<'a>,
     judged: Judged,
-    /// Blocks that failed while they were being run for another's sake.
-    blamed: Vec<(usize, Judgement)>,
+    blamed: Vec<Blame>,
+}
+
+/// A block that failed while it was being run for another's sake.
+struct Blame {
+    block: usize,
+    /// The first block that it was being run for.
+    dependent: usize,
+    failure: Judgement,
 }
 
 /// Judges every case of a lane, given what came of each of its units.
@@ -144,21 +155,15 @@ pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Resu
         Judge { outcomes, probes: probes.collect(), judged: Judged::default(), blamed: Vec::new() };
     for (&index, admission) in &lane.cases {
         let judgement = match admission {
-            Admission::Check => continue,
+            Admission::Check | Admission::Emptied => continue,
             Admission::Skip(skip) => Judgement::new(Status::Skipped(*skip)),
             Admission::Invalid(finding) => Judgement::failed(Failure::Invalid, (**finding).clone()),
         };
         judge.judged.judgements.insert(index, judgement);
     }
-    for (unit, done) in &units {
-        judge.unit(unit, done, None)?;
-    }
-    for (index, failure) in std::mem::take(&mut judge.blamed) {
-        if let Some(judgement) =
-            judge.judged.judgements.get_mut(&index).filter(|own| own.status == Status::Passed)
-        {
-            *judgement = failure;
-        }
+    judge.units(&units)?;
+    for blame in std::mem::take(&mut judge.blamed) {
+        judge.settle(blame);
     }
     while units.iter().fold(false, |changed, (unit, _)| judge.block_dependents(unit) | changed) {}
     Ok(judge.judged)
@@ -171,19 +176,53 @@ impl Judge<'_> {
         self.judged.judgements.insert(index, judgement);
     }
 
+    /// A stage of a chain may need a later member to settle a type or use a name. Its members are then
+    /// judged together with the next stage's.
+    fn units(&mut self, units: &[(&Unit, &Done)]) -> Result<(), Error> {
+        let mut first_waiting = None;
+        for (at, &(mut unit, mut done)) in units.iter().enumerate() {
+            let (widened, its_outcome);
+            if let Some(first) = first_waiting.take() {
+                self.keep_unless_run(unit, done);
+                widened = unit.widened(first)?;
+                its_outcome = self.outcomes.obtain(&widened)?;
+                (unit, done) = (&widened, &its_outcome);
+            }
+            let has_later_stage = units.get(at + 1).is_some_and(|(next, _)| next.is_later_stage);
+            if has_later_stage && build::needs_later_code(&done.outcome) {
+                self.keep_unless_run(unit, done);
+                first_waiting = unit.subjects().next().map(|(index, _)| index);
+            } else {
+                self.unit(unit, done, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps an outcome that gives no verdicts. A run that nobody has judged may have failed by chance.
+    fn keep_unless_run(&self, unit: &Unit, done: &Done) {
+        if !done.is_cached && done.outcome.traces.is_empty() {
+            self.outcomes.keep(unit, &done.outcome);
+        }
+    }
+
     /// `cut_off` is the broken member that this program was cut short of.
     fn unit(&mut self, unit: &Unit, done: &Done, cut_off: Option<usize>) -> Result<(), Error> {
         let count = unit.subjects().count();
         let mut is_worth_keeping = !done.is_cached;
         if let Some(rejection) = &done.outcome.rejection {
             self.rejected(unit, done, rejection, cut_off)?;
+        } else if unit.parts.iter().any(|part| part.is_emptied) {
+            for (index, _) in unit.subjects() {
+                self.record(index, Judgement::new(Status::Skipped(Skip::Cfg)), done, count);
+            }
         } else {
             let runs = run::Runs::new(unit, &done.outcome);
             for (index, block) in unit.subjects() {
                 let mut judgement = build::accepted(unit, &done.outcome, index, block);
                 judgement.cached = true;
                 if let Some((owner, failure)) = runs.judge(index, block, &self.probes, &mut judgement) {
-                    self.blame(owner, failure);
+                    self.blame(unit, owner, failure);
                 }
                 is_worth_keeping &= unit.runs.is_empty() || judgement.status == Status::Passed;
                 self.record(index, judgement, done, count);
@@ -195,9 +234,12 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn blame(&mut self, owner: Owner, failure: Judgement) {
+    fn blame(&mut self, unit: &Unit, owner: Owner, failure: Judgement) {
         match (owner.block(), failure.findings.first()) {
-            (Some(index), _) => self.blamed.push((index, failure)),
+            (Some(block), _) => {
+                let (dependent, _) = unit.subjects().next().expect("a program has a subject");
+                self.blamed.push(Blame { block, dependent, failure });
+            }
             (None, Some(finding)) => {
                 let at = finding.at.clone().unwrap_or_else(crate::config::unplaced);
                 self.judged.problems.push(Problem::error(
@@ -206,6 +248,18 @@ impl Judge<'_> {
                 ));
             }
             (None, None) => {}
+        }
+    }
+
+    /// Fails the blamed block, unless it has been seen to run well without its dependent.
+    fn settle(&mut self, Blame { block, dependent, mut failure }: Blame) {
+        let judgements = &mut self.judged.judgements;
+        let Some(own) = judgements.get(&block).filter(|own| own.status == Status::Passed) else { return };
+        if own.ran {
+            failure.help.push("that code runs well without this block, so something here, such as an `impl`, changes what it does".into());
+            judgements.insert(dependent, failure);
+        } else {
+            judgements.insert(block, failure);
         }
     }
 
@@ -229,7 +283,7 @@ impl Judge<'_> {
         }
         let (index, block) = subjects[at];
         if culprit == Some(Owner::Config) {
-            self.blame(Owner::Config, build::not_compiling(unit, rejection, Owner::Config));
+            self.blame(unit, Owner::Config, build::not_compiling(unit, rejection, Owner::Config));
             return Ok(());
         }
         let mut judgement = build::rejected(unit, rejection, index, block);

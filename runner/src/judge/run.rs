@@ -119,7 +119,22 @@ impl<'a> Runs<'a> {
         if judgement.status == Status::Passed {
             self.check_output(observed, index, block, judgement);
         }
+        if judgement.status == Status::Passed && self.has_uncalled_main(observed, index, block) {
+            judgement.ran = false;
+            judgement.has_uncalled_main = true;
+        }
         None
+    }
+
+    /// In a transcript or under the test harness, `main` is a function like any other.
+    fn has_uncalled_main(&self, observed: &Observed, index: usize, block: &Block) -> bool {
+        if block.transcript.is_some() || block.directives.test_harness {
+            return false;
+        }
+        let is_written =
+            self.unit.material.snippets[index].iter().any(|snippet| snippet.shape.has_buried_main);
+        let is_own_step = |&step: &usize| self.unit.program.steps[step].block() == Some(index);
+        is_written || observed.trace.steps_with_uncalled_main.iter().any(is_own_step)
     }
 
     fn expected_crash(&self, trace: &Trace, crash: &Crash, block: &Block, judgement: &mut Judgement) {

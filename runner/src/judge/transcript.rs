@@ -41,6 +41,9 @@ pub(super) fn judge(
     };
     for (number, prompt) in transcript.prompts[..known].iter().enumerate() {
         let findings = judgement.findings.len();
+        if prompt.failure().is_none() {
+            check_compiles_so_far(probes, (index, number), judgement);
+        }
         match (&prompt.expected, prompt.failure()) {
             (Some(expected), Some(ExpectedFailure::Error(code, text))) => {
                 check_error(probes, (index, number), expected, code.as_slice(), text, judgement);
@@ -154,6 +157,19 @@ fn check_panic(
             let shown = observed.steps_of(index).last().map(|&(_, shown)| shown.clone()).unwrap_or_default();
             check_text(number, expected, shown, Some((start, &crash.message)), judgement);
         }
+    }
+}
+
+/// If an `impl` follows this prompt, the transcript up to here must compile without it.
+fn check_compiles_so_far(probes: &Probes, key: (usize, usize), judgement: &mut Judgement) {
+    let Some((unit, done)) = probes.get(&key) else { return };
+    judgement.cached &= done.is_cached;
+    judgement.duration += done.duration;
+    if let Some(rejection) = &done.outcome.rejection
+        && !build::needs_later_code(&done.outcome)
+        && judgement.status != Status::Failed(Failure::CompileError)
+    {
+        judgement.absorb(build::not_compiling(unit, rejection, Owner::Block(key.0)), None);
     }
 }
 

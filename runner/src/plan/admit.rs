@@ -15,6 +15,8 @@ use crate::{
 #[derive(Debug, Clone)]
 pub(crate) enum Admission {
     Check,
+    /// `#[cfg]` removes all that it does. It is skipped, provided that the rest of it compiles.
+    Emptied,
     Skip(Skip),
     /// It fails as it stands.
     Invalid(Box<Finding>),
@@ -54,7 +56,7 @@ pub(super) fn admit(
         return Ok(Admission::Skip(skip));
     } else if block.directives.features.iter().flatten().any(is_off) {
         return Ok(Admission::Skip(Skip::Feature));
-    } else if block.lacks_include {
+    } else if !block.gaps.is_empty() {
         return Ok(Admission::Skip(Skip::Blocked));
     } else if let Some(Err(invalid)) = &block.transcript {
         return Ok(Admission::invalid(&invalid.message, invalid.at.clone()));
@@ -81,8 +83,11 @@ pub(super) fn admit(
                 .iter()
                 .any(|c| cfg.rules_out(c) && !(block.directives.test_harness && c.contains("test")))
         };
-        if is_off(&shape.crate_conditions) || may_vanish && shape.conditions.iter().all(is_off) {
+        if is_off(&shape.crate_conditions) {
             return Ok(Admission::Skip(Skip::Cfg));
+        }
+        if may_vanish && shape.conditions.iter().all(is_off) {
+            return Ok(Admission::Emptied);
         }
     }
     Ok(match shape.stray_main {
@@ -102,17 +107,11 @@ pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
     let block = material.block(index);
     let mut found = Vec::new();
     for Snippet { code, shape } in &material.snippets[index] {
-        let untested = [
-            (
-                shape.buried_main,
-                "this `fn main` is inside a block expression, so it is never called; move it to the top level",
-            ),
-            (
-                shape.mentions.test.filter(|_| !block.directives.test_harness),
-                "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them",
-            ),
-        ];
-        for (at, message) in untested.into_iter().filter_map(|(at, message)| Some((at?, message))) {
+        if let Some(at) = shape.mentions.test
+            && !block.directives.test_harness
+        {
+            let message =
+                "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them";
             found.push(Problem {
                 at: code.location(at..at + "#[test]".len()),
                 ..Problem::warning(block.location(), message)

@@ -2,28 +2,32 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use dtrun_targets::Target;
+use dtrun_targets::{Execution, Target};
 
 use super::{
     Material, Unit,
     admit::{self, Admission},
+    partial,
 };
 use crate::{
-    Error, Expect, Skip,
+    Error, Expect, Problem, Skip,
     directive::Scope,
     input_limits,
     program::{Part, Role},
-    project::Environment,
-    transcript::ExpectedFailure,
+    project::Builds,
 };
 
 /// A cluster on one platform.
 pub(crate) struct Lane<'a> {
     pub(crate) target: &'a Target,
+    /// Whether blocks are run on the platform, and not only compiled.
+    pub(crate) runs: bool,
     pub(crate) cases: BTreeMap<usize, Admission>,
     /// The blocks whose verdicts were asked for. Others are only here to be built on.
     pub(crate) wanted: HashSet<usize>,
     pub(crate) units: Vec<Unit<'a>>,
+    /// The broken libraries and includes that block some of its blocks.
+    pub(crate) obstacles: Vec<Problem>,
 }
 
 /// Blocks that later ones are built on.
@@ -52,21 +56,28 @@ struct Planner<'a> {
 }
 
 impl<'a> Lane<'a> {
-    /// There is no `environment` if the library does not build for the platform.
     pub(crate) fn plan(
         material: &'a Material<'a>,
         blocks: &[usize],
         wanted: HashSet<usize>,
         target: &'a Target,
-        environment: Option<&'a Environment>,
+        builds: &'a Builds,
     ) -> Result<Self, Error> {
-        let Some(environment) = environment else {
+        let Some(environment) = builds.environment(material.site, &target.platform) else {
             let skip = |index| {
                 Admission::Skip(admit::without_build(material.block(index), target).unwrap_or(Skip::Blocked))
             };
             let cases = blocks.iter().map(|&index| (index, skip(index))).collect();
-            return Ok(Self { target, cases, wanted, units: Vec::new() });
+            let obstacles = builds.errors(material.site, &target.platform);
+            return Ok(Self { target, runs: false, cases, wanted, units: Vec::new(), obstacles });
         };
+        if let Execution::Needs(tool) = &environment.target.execution {
+            return Err(Error::Toolchain(format!(
+                "blocks cannot run on {0} without {tool}\n\
+                 Install it, or ask for compiling only: `--no-run`, or `run = false` under `[platform.{0}]` in dtrun.toml.",
+                target.platform
+            )));
+        }
         let cases = blocks.iter().map(|&index| Ok((index, admit::admit(material, index, environment)?)));
         let cases = cases.collect::<Result<_, Error>>()?;
         let mut planner = Planner {
@@ -98,47 +109,29 @@ impl<'a> Lane<'a> {
 
         let mut units = Vec::new();
         for parts in programs {
-            for (parts, prompt) in probes(&parts) {
+            for (parts, prompt) in partial::probes(&parts) {
                 units.push(Unit::new(material, environment, parts, Some(prompt))?);
             }
-            units.push(Unit::new(material, environment, parts, None)?);
+            for (number, parts) in partial::stages(parts).into_iter().enumerate() {
+                units.push(Unit {
+                    is_later_stage: number > 0,
+                    ..Unit::new(material, environment, parts, None)?
+                });
+            }
         }
-        Ok(Self { target, cases: planner.cases, wanted, units })
+        let first_gaps = blocks.iter().filter_map(|&index| material.block(index).gaps.first());
+        let obstacles = first_gaps.map(|gap| gap.problem.clone()).collect();
+        Ok(Self { target, runs: environment.target.runs(), cases: planner.cases, wanted, units, obstacles })
     }
-}
-
-/// For each prompt that should not compile, the parts that lead up to it.
-fn probes<'a>(parts: &[Part<'a>]) -> Vec<(Vec<Part<'a>>, usize)> {
-    let mut found = Vec::new();
-    for (at, part) in parts.iter().enumerate().filter(|(_, part)| part.role == Role::Subject) {
-        let prompts = part
-            .block
-            .and_then(|(_, block)| block.valid_transcript())
-            .into_iter()
-            .flat_map(|transcript| &transcript.prompts);
-        for (number, _) in prompts
-            .enumerate()
-            .filter(|(_, prompt)| matches!(prompt.failure(), Some(ExpectedFailure::Error(..))))
-        {
-            let seen = |other: &Part<'a>, role| Part {
-                role: if other.role == Role::Subject { role } else { other.role },
-                ..*other
-            };
-            let earlier = parts[..at].iter().map(|other| seen(other, Role::Scope));
-            let later = parts[at + 1..]
-                .iter()
-                .take_while(|other| other.is_flat)
-                .map(|other| seen(other, Role::Items));
-            found.push((earlier.chain(later).chain([Part { is_flat: false, ..*part }]).collect(), number));
-        }
-    }
-    found
 }
 
 impl<'a> Planner<'a> {
     /// The scope that a block sees, if it sees one.
     fn scope_of(&self, index: usize) -> Option<Shared<'a>> {
-        match self.material.block(index).directives.scope.as_ref()? {
+        let directives = &self.material.block(index).directives;
+        match directives.scope.as_ref()? {
+            // A setup may have been given the document's default scope.
+            _ if directives.setup => None,
             Scope::Isolated => None,
             Scope::Inherited | Scope::Nested => Some(Shared::Chain),
             Scope::Env(name) => Some(Shared::Env(name)),
@@ -164,7 +157,8 @@ impl<'a> Planner<'a> {
         };
 
         let admission = self.cases.get_mut(&index).expect("every block has a case");
-        if matches!(admission, Admission::Check) {
+        let joins = joins && !matches!(admission, Admission::Emptied);
+        if matches!(admission, Admission::Check | Admission::Emptied) {
             let edition = |index: usize| material.block(index).directives.edition;
             if setup_is_broken || members.is_broken {
                 *admission = Admission::Skip(Skip::Blocked);
@@ -186,6 +180,7 @@ impl<'a> Planner<'a> {
         match admission {
             Admission::Check if joins => members.blocks.push(index),
             Admission::Check => self.leaves.push((index, members.blocks.len())),
+            Admission::Emptied => return self.leaves.push((index, members.blocks.len())),
             Admission::Invalid(_) | Admission::Skip(Skip::Blocked) => return members.is_broken |= joins,
             Admission::Skip(_) => return,
         }
@@ -200,6 +195,7 @@ impl<'a> Planner<'a> {
             snippets: &self.material.snippets[index],
             role,
             is_flat,
+            is_emptied: matches!(self.cases[&index], Admission::Emptied),
         }
     }
 
@@ -217,6 +213,7 @@ impl<'a> Planner<'a> {
                 snippets,
                 role: Role::Prelude,
                 is_flat: false,
+                is_emptied: false,
             })
         };
         let mut program = Vec::from_iter(configured(&self.material.settings.predef));

@@ -5,6 +5,7 @@
 
 mod admit;
 mod lane;
+mod partial;
 mod staging;
 mod unit;
 
@@ -26,6 +27,8 @@ use crate::{
 
 /// A document, with its code analysed and the settings that apply to it.
 pub(crate) struct Material<'a> {
+    /// The number of the document in the run.
+    pub(crate) number: usize,
     pub(crate) document: &'a Document,
     pub(crate) site: &'a Arc<Site>,
     pub(crate) settings: &'a Settings,
@@ -43,7 +46,12 @@ pub(crate) struct Cluster<'a> {
 }
 
 impl<'a> Material<'a> {
-    pub(crate) fn new(document: &'a Document, site: &'a Arc<Site>, settings: &'a Settings) -> Self {
+    pub(crate) fn new(
+        number: usize,
+        document: &'a Document,
+        site: &'a Arc<Site>,
+        settings: &'a Settings,
+    ) -> Self {
         let analyse = |block: &Block| match &block.transcript {
             _ if block.expect == crate::Expect::Skipped => Vec::new(),
             Some(Ok(transcript)) => {
@@ -54,6 +62,7 @@ impl<'a> Material<'a> {
         };
         let library = site.package.as_ref().map(|package| package.library_name.as_str());
         Self {
+            number,
             document,
             site,
             settings,

@@ -1,6 +1,9 @@
 //! One program, with the runs to make of it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use dtrun_sandbox::Limits;
 use dtrun_targets::Emit;
@@ -19,8 +22,10 @@ pub(crate) struct Unit<'a> {
     pub(crate) material: &'a Material<'a>,
     pub(crate) environment: &'a Environment,
     pub(crate) parts: Vec<Part<'a>>,
-    /// The prompt that should not compile, if this program is only there to show that.
+    /// The prompt at which it ends, if it is only there to show whether the transcript compiles so far.
     pub(crate) probe: Option<usize>,
+    /// Whether it goes on with the chain of the unit before it.
+    pub(crate) is_later_stage: bool,
     pub(crate) program: Program,
     /// What rustc calls the program: the document, so that includes are relative to it.
     pub(crate) name: PathBuf,
@@ -70,8 +75,13 @@ impl<'a> Unit<'a> {
             .or(material.settings.edition)
             .or(context.edition)
             .unwrap_or(&material.site.edition);
+        let is_only_compiled = probe.is_some() || parts.iter().any(|part| part.is_emptied);
         let runs =
-            probe.is_none() && environment.target.runs() && subjects.iter().any(|(_, block)| block.runs());
+            !is_only_compiled && environment.target.runs() && subjects.iter().any(|(_, block)| block.runs());
+        let is_failing_probe = first
+            .valid_transcript()
+            .zip(probe)
+            .is_some_and(|(transcript, number)| transcript.prompts[number].failure().is_some());
         let library = environment.build.library.as_ref().map(|library| library.name.as_str());
         let program = program::assemble(&Recipe {
             parts: &parts,
@@ -90,8 +100,8 @@ impl<'a> Unit<'a> {
                 .any(|snippet| snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros)
         };
         let batching = match first.expect {
-            _ if material.settings.isolate => Batching::Never,
-            _ if !program.can_share_crate || probe.is_some() || runs && environment.build.has_lto() => {
+            _ if material.settings.isolate || environment.build.lints_unused_crates() => Batching::Never,
+            _ if !program.can_share_crate || is_failing_probe || runs && environment.build.has_lto() => {
                 Batching::Never
             }
             _ if subjects
@@ -122,6 +132,7 @@ impl<'a> Unit<'a> {
             environment,
             parts,
             probe,
+            is_later_stage: false,
             program,
         };
         unit.key = unit.compute_key()?;
@@ -158,6 +169,21 @@ impl<'a> Unit<'a> {
         let items =
             rest.iter().take_while(|part| part.is_flat).map(|part| Part { role: Role::Items, ..*part });
         Self::new(self.material, self.environment, kept.iter().copied().chain(items).collect(), None)
+    }
+
+    /// The same program, deciding also the members that it is built on, from the block `first` on.
+    pub(crate) fn widened(&self, first: usize) -> Result<Self, Error> {
+        let mut parts = self.parts.clone();
+        for part in parts.iter_mut().skip_while(|part| part.owner() != Owner::Block(first)) {
+            part.role = Role::Subject;
+        }
+        Self::new(self.material, self.environment, parts, None)
+    }
+
+    /// The libraries that its code names, of those that rustc is given.
+    pub(crate) fn named_crates(&self) -> BTreeSet<&'a str> {
+        let names = self.environment.build.externs().map(|(name, _)| name);
+        names.filter(|name| self.program.path_roots.contains(*name)).collect()
     }
 
     fn compute_key(&self) -> Result<Key, Error> {

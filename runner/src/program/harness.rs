@@ -39,6 +39,8 @@ pub(crate) mod record {
     pub(crate) const STEP: char = 'S';
     /// On standard output: the `Debug` form of a prompt's value.
     pub(crate) const VALUE: char = 'V';
+    /// On standard output: a macro has made a `main` in the current step, which nothing calls.
+    pub(crate) const UNCALLED_MAIN: char = 'M';
     /// On standard error: the offset of the running statement, or 0, and what the panic hook was told.
     pub(crate) const PANIC: char = 'P';
     /// On standard error: a panic has unwound `main`.
@@ -86,6 +88,9 @@ const COMMON: &str = r"
 use ::std::fmt::Debug;
 pub(crate) struct _Error;
 pub(crate) type _Result = ::std::result::Result<(), _Error>;
+pub(crate) fn _true() -> bool { ::std::hint::black_box(true) }
+pub(crate) fn _any<T>() -> T { ::std::hint::black_box(::std::option::Option::None).unwrap() }
+pub(crate) fn _keep(text: &str) { let _ = ::std::hint::black_box(text); }
 ";
 
 const NOT_RUN: &str = r"
@@ -136,6 +141,9 @@ pub(crate) fn _fail<E: Debug>(error: E) -> ! {
 pub(crate) fn _mark(step: u32) {
     _record(1, ::std::format_args!("S{}", step));
     if step == _word(4) { _exit(0) }
+}
+pub(crate) fn _compare_mains<A: 'static, B: 'static>(_: &A, _: &B) {
+    if ::std::any::TypeId::of::<A>() != ::std::any::TypeId::of::<B>() { _record(1, ::std::format_args!("M")) }
 }
 pub(crate) fn _selected(step: u32) -> bool { step == _word(3) }
 pub(crate) fn _show(value: &dyn Debug) {

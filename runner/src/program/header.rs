@@ -42,6 +42,11 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     program.own(None);
     program.header[0] = 0..if are_local { generated } else { program.text.len() };
 
+    // This lint, too, looks at the crate as a whole.
+    program.can_share_crate &= !program.text.as_str().contains("unused_crate_dependencies");
+    let may_lint_unused = !recipe.context.test_attributes.is_empty()
+        || ["warn", "deny", "forbid"].into_iter().any(has_attribute);
+
     let start = program.text.len();
     let mut seen = HashSet::new();
     for at_root in [true, false] {
@@ -52,12 +57,16 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
                     && needs_root(is_redundant) == at_root
                     && seen.insert(&snippet.code.as_str()[statement.range.clone()])
                 {
+                    // A batch has one such line for all, and a neighbour's use of it would hide
+                    // the lint that says it is unused.
+                    program.can_share_crate &= !(at_root && may_lint_unused);
                     copy_line(program, owner, snippet, statement.range.clone());
                 }
             }
         }
         program.own(None);
         if let Some(library) = injected(recipe).filter(|_| needs_root(true) == at_root) {
+            program.path_roots.insert(library.to_owned());
             program.push(&format!("#[allow(unused_extern_crates)] extern crate r#{library};\n"));
         }
         if at_root {

@@ -1,11 +1,12 @@
 //! Writes the Rust program for a block, a transcript or a whole scope. [`assemble`] is the entry point.
 
 mod body;
+pub(crate) mod bypass;
 pub(crate) mod harness;
 mod header;
 pub(crate) mod roots;
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use dtrun_targets::Target;
 
@@ -59,6 +60,8 @@ pub(crate) struct Part<'a> {
     pub(crate) role: Role,
     /// Whether it shares its braces with the part before, so that each sees the other's items.
     pub(crate) is_flat: bool,
+    /// Whether `#[cfg]` removes all that the block does, so that only the rest is to be compiled.
+    pub(crate) is_emptied: bool,
 }
 
 impl<'a> Part<'a> {
@@ -66,7 +69,12 @@ impl<'a> Part<'a> {
         self.block.map_or(Owner::Config, |(index, _)| Owner::Block(index))
     }
 
-    fn transcript(&self) -> Option<&'a crate::transcript::Transcript> {
+    /// The same part, in a program that is not to decide it.
+    pub(crate) fn with_subject_as(self, role: Role) -> Self {
+        if self.role == Role::Subject { Self { role, ..self } } else { self }
+    }
+
+    pub(crate) fn transcript(&self) -> Option<&'a crate::transcript::Transcript> {
         self.block?.1.valid_transcript()
     }
 }
@@ -75,7 +83,7 @@ impl<'a> Part<'a> {
 #[derive(Debug)]
 pub(crate) struct Recipe<'a> {
     pub(crate) parts: &'a [Part<'a>],
-    /// The prompt of the last part that should not compile. The program then ends with it.
+    /// The prompt of the last part with which the program ends, if that is only to be compiled.
     pub(crate) probe: Option<usize>,
     pub(crate) context: &'a Context,
     pub(crate) target: &'a Target,
@@ -86,6 +94,11 @@ pub(crate) struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
+    fn runs_every_subject(&self) -> bool {
+        let mut subjects = self.parts.iter().filter(|part| part.role == Role::Subject);
+        self.runs && subjects.all(|part| part.block.is_some_and(|(_, block)| block.runs()))
+    }
+
     /// Whether a part's lint levels go on its own braces, so that they spare the members before it.
     fn has_own_lints(&self, index: usize) -> bool {
         let part = &self.parts[index];
@@ -131,6 +144,9 @@ pub(crate) struct Program {
     /// Blank stretches, each before a statement, that a program built alone fills with a note of
     /// where it is. That places a panic which happens inside a library.
     pub(crate) waypoints: Vec<usize>,
+    pub(crate) room: bypass::Room,
+    /// The first names of its paths and imports. The crates that it links are among them.
+    pub(crate) path_roots: BTreeSet<String>,
     pub(crate) entry: Entry,
     pub(crate) uses_harness: bool,
     /// Whether it would do the same as a module among other programs.
@@ -169,7 +185,7 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
         let shape = &snippet.shape;
         shape.is_parsed()
             && !shape.mentions.needs_own_crate
-            && !shape.has_foreign_impl
+            && !shape.impls.has_foreign_trait_impl()
             && shape.mains.iter().all(|main| main.style != MainStyle::Opaque)
     };
     let mut program = Program {
@@ -177,6 +193,8 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
         header: [0..0, 0..0],
         steps: Vec::new(),
         waypoints: Vec::new(),
+        room: bypass::Room::default(),
+        path_roots: BTreeSet::new(),
         entry: Entry::Wrapper,
         uses_harness: false,
         can_share_crate: recipe.parts.iter().flat_map(|part| part.snippets).all(shares),
@@ -186,10 +204,9 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
     header::write(&mut program, recipe);
     body::write(&mut program, recipe);
     program.own(None);
-    // Some lints are about what a crate exports, which a batch's private modules do not.
-    let text = program.text.as_str();
-    let lints_exports = ["missing_", "unreachable_pub", "unnameable"].iter().any(|lint| text.contains(lint))
-        && text.contains("pub ");
-    program.can_share_crate &= program.entry != Entry::Foreign && !lints_exports && !program.is_deep();
+    for snippet in recipe.parts.iter().flat_map(|part| part.snippets) {
+        program.path_roots.extend(snippet.shape.mentions.path_roots.iter().cloned());
+    }
+    program.can_share_crate &= program.entry != Entry::Foreign && !program.is_deep();
     program
 }

@@ -6,6 +6,7 @@ use dtrun_targets::{Platform, Target};
 
 use super::{
     Entry, Program,
+    bypass::Bypasses,
     harness::{self, Channel},
 };
 
@@ -31,8 +32,9 @@ fn admit_imports(root: String, channel: Channel) -> String {
 }
 
 /// The program's text, followed by what it needs; so offsets in both are the same.
-pub(crate) fn alone(program: &Program, target: &Target, runs: bool) -> String {
+pub(crate) fn alone(program: &Program, target: &Target, runs: bool, bypasses: &Bypasses) -> String {
     let mut root = program.text.as_str().to_owned();
+    bypasses.fill(&mut root);
     for &at in &program.waypoints {
         // The statement starts after the line feed that follows.
         let call = format!("__dtrun::_at({});", at + WAYPOINT_BYTES + 1);
@@ -58,9 +60,10 @@ pub(crate) fn header(program: &Program) -> String {
     program.header.iter().map(|range| &program.text.as_str()[range.clone()]).collect()
 }
 
-/// The program as a module. Its header is blanked, so offsets stay the same.
-pub(crate) fn module(program: &Program) -> String {
+/// The program as the module numbered `index`. Its header is blanked, so offsets stay the same.
+pub(crate) fn module(program: &Program, index: usize) -> String {
     let mut text = program.text.as_str().to_owned();
+    program.room.first_attempt(index).fill(&mut text);
     for range in &program.header {
         let blank: String =
             text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
@@ -91,7 +94,12 @@ pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> Strin
     let mut table = String::new();
     for (index, program) in programs.iter().enumerate() {
         let main = if program.entry == Entry::Wrapper { "main" } else { "__dtrun_main" };
-        let _ = writeln!(root, "#[path = \"{}\"] mod {MODULE_PREFIX}{index}_;", module_file(index));
+        // Some lints are about what a crate exports, so the modules are public, and so need docs.
+        let _ = writeln!(
+            root,
+            "#[doc = \"A block.\"] #[path = \"{}\"] pub mod {MODULE_PREFIX}{index}_;",
+            module_file(index)
+        );
         let _ = write!(table, "{MODULE_PREFIX}{index}_::{main},");
     }
     let _ = writeln!(root, "#[used] static __DTRUN_MAINS: [fn(); {}] = [{table}];", programs.len());

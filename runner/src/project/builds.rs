@@ -1,7 +1,7 @@
 //! What has been built for each site and platform, and the problems that the builds gave.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -28,8 +28,8 @@ pub(crate) struct Builds {
     /// By site and platform. One is missing where a library does not build.
     environments: HashMap<(usize, Platform), Environment>,
     docs: HashMap<(Member, Platform), LibraryDocs>,
-    /// The libraries that do not build. Each has an error among the problems.
-    broken: HashSet<(Member, Platform)>,
+    /// The libraries that do not build, each with its error among the problems.
+    broken: HashMap<(Member, Platform), Problem>,
     unversioned: HashMap<Platform, Vec<UnversionedLibrary>>,
     /// Libraries that do not build, and dev-dependencies that are left out.
     pub(crate) problems: Vec<Problem>,
@@ -68,6 +68,17 @@ impl Builds {
         self.environments.get(&(site.id, platform.clone()))
     }
 
+    /// The errors of a site's libraries that do not build for a platform.
+    pub(crate) fn errors(&self, site: &Site, platform: &Platform) -> Vec<Problem> {
+        let mut errors = Vec::new();
+        if let Some(package) = &site.package {
+            for &member in &package.members {
+                errors.extend(self.broken.get(&((package.workspace, member), platform.clone())).cloned());
+            }
+        }
+        errors
+    }
+
     /// The docs of a member's library on each platform where it builds.
     pub(crate) fn docs(&self, member: Member) -> impl Iterator<Item = (&Platform, &LibraryDocs)> {
         self.targets.iter().filter_map(move |target| {
@@ -80,7 +91,7 @@ impl Builds {
         let mut platforms = Vec::new();
         for target in &self.targets {
             let key = (member, target.platform.clone());
-            if self.broken.contains(&key) && !self.docs.contains_key(&key) {
+            if self.broken.contains_key(&key) && !self.docs.contains_key(&key) {
                 platforms.push(target.platform.clone());
             }
         }
@@ -137,8 +148,9 @@ impl Builds {
                 let problem = match result {
                     Ok(build) => absent_warning(at, &target, build),
                     Err(why) => {
-                        self.broken.insert(((run.workspace, member), target.platform.clone()));
-                        Some(Problem::error(at, why))
+                        let error = Problem::error(at, why);
+                        self.broken.insert(((run.workspace, member), target.platform.clone()), error.clone());
+                        Some(error)
                     }
                 };
                 if let Some(problem) = problem

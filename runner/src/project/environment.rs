@@ -1,8 +1,9 @@
 //! All that the blocks of one site are compiled with, on one platform.
 
 use std::{
+    collections::HashMap,
     path::Path,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use dtrun_sandbox::Cancel;
@@ -25,6 +26,8 @@ pub(crate) struct Environment {
     pub(crate) fingerprint: Key,
     /// Set once rustc has been seen to compile an empty program, and to link one.
     pub(crate) proofs: [OnceLock<()>; 2],
+    /// For each library that has been tried, the errors of a program that only names it.
+    pub(crate) errors_on_loading: Mutex<HashMap<String, Vec<String>>>,
     cfg: OnceLock<CfgSet>,
     cache: Option<Store>,
     cancel: Cancel,
@@ -56,6 +59,7 @@ impl Environment {
             is_untrusted: host.is_untrusted,
             fingerprint: key.finish(),
             proofs: Default::default(),
+            errors_on_loading: Mutex::default(),
             cfg: OnceLock::new(),
             cache: site.cache.clone(),
             cancel: host.cancel.clone(),

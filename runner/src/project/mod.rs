@@ -148,7 +148,7 @@ impl<'c> Host<'c> {
             options.workspace(&manifest, &self.cwd, self.cancel)
         });
         Ok(CargoProject {
-            cargo: Cargo::trusting(self.toolchain()?.clone(), options, &self.cwd),
+            cargo: Cargo::trusting(self.toolchain()?.clone(), options, &self.cwd)?,
             workspace: workspace?,
         })
     }

@@ -9,6 +9,7 @@ pub(crate) use location::Excerpt;
 pub use location::Location;
 pub use problem::{Problem, Severity};
 pub use summary::{Protections, Summary};
+pub(crate) use verdict::BlockId;
 pub use verdict::{Failure, Finding, Skip, Status, Verdict};
 
 /// One piece of news from a run. Verdicts and problems come in the order of the documents.

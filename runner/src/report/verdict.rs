@@ -35,6 +35,18 @@ pub struct Verdict {
     pub prompts: Vec<(Location, bool)>,
     /// Whether it fails as a deliberate fragment would, so that a brief report is enough.
     pub(crate) is_fragment: bool,
+    /// Whether it passed a run in which its `fn main` was never called.
+    pub(crate) has_uncalled_main: bool,
+    pub(crate) block: BlockId,
+}
+
+/// Tells a block from all others of its run. Its location does not, since a macro can copy docs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct BlockId {
+    /// The number of its document in the run.
+    pub(crate) document: usize,
+    /// Its number in that document.
+    pub(crate) index: usize,
 }
 
 impl Verdict {

@@ -59,7 +59,7 @@ fn proposal_for<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>)
     for entry @ Entry { document, site, .. } in entries {
         for block in entry
             .wanted_blocks()
-            .filter(|block| !block.directives.noformat && block.transcript.is_none() && !block.lacks_include)
+            .filter(|block| !block.directives.noformat && block.transcript.is_none() && block.gaps.is_empty())
         {
             if !is_body_in_one_piece(&block.fence) {
                 continue;

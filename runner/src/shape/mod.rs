@@ -1,5 +1,8 @@
 //! What a block's code is made of: as much as is needed to build a program around it.
 
+mod flow;
+mod impls;
+mod mains;
 mod statements;
 pub(crate) mod tokens;
 mod visit;
@@ -8,7 +11,11 @@ use std::ops::Range;
 
 use proc_macro2::TokenStream;
 
-pub(crate) use self::tokens::Mentions;
+pub(crate) use self::{
+    flow::{Evaluates, Flow},
+    impls::{EarlierCode, Impls},
+    tokens::Mentions,
+};
 use crate::{input_limits::NESTING, text::MappedText};
 
 /// syn recurses on long expressions, so larger blocks are left to rustc alone.
@@ -42,16 +49,17 @@ pub(crate) struct Shape {
     pub(crate) tries: Vec<usize>,
     /// Whether it has a `return` with a value there, which needs a function that returns `Result`.
     pub(crate) returns_value: bool,
-    /// Each `todo!()` or the like that stands for a value, with all later code unreachable.
-    pub(crate) placeholders: Vec<Range<usize>>,
     /// Whether its attributes only set lint levels, which work on a block as on a crate.
     pub(crate) attributes_are_lints: bool,
-    /// Whether it implements another's trait for another's type, which other code can observe.
-    pub(crate) has_foreign_impl: bool,
+    pub(crate) impls: Impls,
     /// A `fn main` beside statements, which nothing calls.
     pub(crate) stray_main: Option<usize>,
-    /// A `fn main` inside a block expression, which nothing calls.
-    pub(crate) buried_main: Option<usize>,
+    /// Whether it has a `fn main` inside a block expression or a macro, which nothing calls.
+    pub(crate) has_buried_main: bool,
+    /// Whether a macro at its top level might make a `fn main`.
+    pub(crate) may_make_main: bool,
+    /// The first statement of each block expression in which a macro might make one.
+    pub(crate) blocks_that_may_make_main: Vec<usize>,
     /// Where a bracket or quote is not matched.
     pub(crate) unbalanced: Option<usize>,
     pub(crate) is_too_deep: bool,
@@ -62,6 +70,7 @@ pub(crate) struct Shape {
 pub(crate) struct Statement {
     pub(crate) range: Range<usize>,
     pub(crate) kind: Kind,
+    pub(crate) flow: Flow,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -88,6 +97,8 @@ pub(crate) struct Main {
     /// Where a first statement can be put.
     pub(crate) body_start: usize,
     pub(crate) style: MainStyle,
+    /// The predicates of its `#[cfg]`s.
+    pub(crate) conditions: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

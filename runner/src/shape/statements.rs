@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::{Expr, Item, MacroDelimiter, Stmt, UseTree, parse::Parser, spanned::Spanned};
 
 use super::{
-    Kind, Main, MainStyle, Shape, Statement, Tail, TailKind,
+    Flow, Impls, Kind, Main, MainStyle, Shape, Statement, Tail, TailKind, mains,
     tokens::{is_punct, is_word},
     visit,
 };
@@ -108,16 +108,20 @@ fn classify(shape: &mut Shape, code: &str, statements: &[Stmt]) {
             }
             _ => {}
         }
-        shape.statements.push(Statement { range, kind });
+        shape.statements.push(Statement { range, kind, flow: Flow::of(statement) });
     }
     visit::survey(shape, statements);
+    shape.impls = Impls::of(statements);
 
     // rustdoc wraps such a block whole, which makes its `main` an inner function.
     if let Some(main) = shape.mains.first()
         && shape.statements.iter().any(|statement| statement.kind == Kind::Action)
     {
-        shape.stray_main = (shape.mentions.mains <= shape.mains.len()).then_some(main.range.start);
+        shape.stray_main = (!shape.mentions.uses_main).then_some(main.range.start);
         shape.forget_main();
+    }
+    if shape.mains.is_empty() {
+        mains::find_uncalled(shape, statements);
     }
 }
 
@@ -204,6 +208,7 @@ fn main_of(function: &syn::ItemFn, range: Range<usize>, mentions: usize) -> Main
             (_, true) => MainStyle::Dressed,
             _ => MainStyle::Plain,
         },
+        conditions: conditions(&function.to_token_stream().into_iter().collect::<Vec<_>>()),
     }
 }
 
@@ -216,7 +221,13 @@ fn opaque_main(tokens: &[TokenTree]) -> Option<Main> {
     )?;
     let range = range_of(&tokens[at..=at + body]);
     let body_start = tokens[at + body].span().byte_range().start + 1;
-    Some(Main { after_arguments: range.clone(), range, body_start, style: MainStyle::Opaque })
+    Some(Main {
+        after_arguments: range.clone(),
+        range,
+        body_start,
+        style: MainStyle::Opaque,
+        conditions: Vec::new(),
+    })
 }
 
 fn tail_kind(statement: &Stmt, text: &str) -> Option<TailKind> {
@@ -249,6 +260,7 @@ fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
         shape.statements.push(Statement {
             range: range_of(&tokens[..=end]),
             kind: Kind::ExternCrate(name.to_string(), false),
+            flow: Flow::default(),
         });
         tokens = &tokens[end + 1..];
     }
@@ -261,7 +273,9 @@ fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
     shape.statements.push(Statement {
         range: tokens.first().map_or(code.len(), |first| first.span().byte_range().start)..code.len(),
         kind: Kind::Unparsed,
+        flow: Flow::default(),
     });
+    shape.impls = Impls::of_unparsed(shape.mentions.implements);
 }
 
 /// For code that cannot even be split into tokens: just enough for rustc's error to be the true one.
@@ -276,7 +290,8 @@ pub(super) fn guess(shape: &mut Shape, code: &str) {
             after_arguments: range.clone(),
             body_start: code.len(),
             style: MainStyle::Opaque,
+            conditions: Vec::new(),
         });
     }
-    shape.statements.push(Statement { range, kind: Kind::Unparsed });
+    shape.statements.push(Statement { range, kind: Kind::Unparsed, flow: Flow::default() });
 }

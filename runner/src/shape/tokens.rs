@@ -1,5 +1,7 @@
 //! What a block's tokens mention, wherever they stand, macro calls included.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Words that reach beyond a module, or reveal that the block is in one.
@@ -14,7 +16,8 @@ const NEED_OWN_CRATE: &[&str] = &[
 const ATTRIBUTES_NEED_OWN_CRATE: [&str; 2] = ["link", "used"];
 
 /// Built-in attributes and macros that define nothing.
-const PLAIN_ATTRIBUTES: [&str; 7] = ["allow", "warn", "deny", "doc", "must_use", "repr", "non_exhaustive"];
+pub(super) const PLAIN_ATTRIBUTES: [&str; 7] =
+    ["allow", "warn", "deny", "doc", "must_use", "repr", "non_exhaustive"];
 #[rustfmt::skip]
 const PLAIN_MACROS: &[&str] = &[
     "assert", "assert_eq", "assert_ne", "print", "println", "eprintln", "format", "write", "writeln", "vec",
@@ -43,6 +46,12 @@ pub(crate) struct Mentions {
     pub(crate) test: Option<usize>,
     /// How often the name `main` appears outside attributes.
     pub(crate) mains: usize,
+    /// Whether one of those is neither a function's definition nor a member of something else.
+    pub(crate) uses_main: bool,
+    /// Whether such a use is a call.
+    pub(crate) calls_main: bool,
+    /// The first name of each path and import. The crates that the code names are among them.
+    pub(crate) path_roots: BTreeSet<String>,
     /// The string literals that are short enough to name a file.
     pub(crate) strings: Vec<String>,
 }
@@ -115,6 +124,9 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
                             .take_while(|next| is_word(Some(next), "super"));
                         mentions.needs_own_crate |= steps.count() > modules;
                     }
+                    if starts_path(&tokens[..at], &tokens[at + 1..]) {
+                        mentions.path_roots.insert(word.trim_start_matches("r#").to_owned());
+                    }
                     mentions.note(word.trim_start_matches("r#"), within, before(1), &tokens[at + 1..]);
                 }
                 TokenTree::Punct(_) => {}
@@ -123,6 +135,45 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
     }
     mentions.needs_own_crate |= mentions.reads_files;
     (mentions, extent)
+}
+
+/// Whether the name between these tokens is the first of a path, or is imported by itself.
+fn starts_path(before: &[TokenTree], after: &[TokenTree]) -> bool {
+    let continues_path = match before {
+        [.., TokenTree::Ident(earlier), first, second]
+            if is_punct(Some(first), ':') && is_punct(Some(second), ':') =>
+        {
+            !["use", "as", "impl", "dyn", "for", "in", "mut", "return"]
+                .iter()
+                .any(|keyword| earlier == keyword)
+        }
+        _ => false,
+    };
+    let leads_path = is_punct(after.first(), ':') && is_punct(after.get(1), ':');
+    let is_imported =
+        is_word(before.last(), "use") || is_word(before.last(), "crate") || is_word(after.first(), "as");
+    !continues_path && (leads_path || is_imported)
+}
+
+/// Whether some run of tokens at any depth satisfies `matches`, which is given each start in turn.
+pub(super) fn has_run(stream: TokenStream, matches: &impl Fn(&[TokenTree]) -> bool) -> bool {
+    let tokens: Vec<_> = stream.into_iter().collect();
+    for (at, token) in tokens.iter().enumerate() {
+        if matches(&tokens[at..]) {
+            return true;
+        }
+        if let TokenTree::Group(group) = token
+            && has_run(group.stream(), matches)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether a macro is one of the standard library's that define nothing.
+pub(super) fn is_plain_macro(call: &syn::Macro) -> bool {
+    PLAIN_MACROS.iter().any(|name| call.path.is_ident(name))
 }
 
 /// `#[test]`, or one such as `#[tokio::test]`.
@@ -139,8 +190,15 @@ impl Mentions {
         let is_call = is_punct(after.first(), '!');
         let in_attribute = within == Within::Attribute;
         match word {
-            "main" if !in_attribute => self.mains += 1,
-            "crate" if !is_word(before, "extern") && (within != Within::Visibility || !after.is_empty()) => {
+            "main" if !in_attribute => {
+                self.mains += 1;
+                let is_use = !is_word(before, "fn") && !is_punct(before, '.') && !is_punct(before, ':');
+                self.uses_main |= is_use;
+                self.calls_main |= is_use && matches!(after.first(), Some(TokenTree::Group(_)));
+            }
+            // At a crate's root a private item is as visible as a `pub(crate)` one. In a module it is not.
+            "crate" if within == Within::Visibility && after.is_empty() => self.needs_own_crate = true,
+            "crate" if !is_word(before, "extern") => {
                 (self.root_paths, self.needs_own_crate) = (true, true);
             }
             "super" => self.root_paths = true,

@@ -11,7 +11,7 @@ use std::{
     sync::OnceLock,
 };
 
-use wasmtime::{Config, Engine, InstancePre, Linker, Module, OptLevel, RegallocAlgorithm, Store, component};
+use wasmtime::{Config, Engine, InstancePre, Linker, Module, OptLevel, Store, component};
 use wasmtime_wasi::p2::bindings::CommandPre;
 
 use self::host::Host;
@@ -72,22 +72,27 @@ fn failed(error: &wasmtime::Error) -> Error {
     Error::Wasmtime(format!("{error:#}"))
 }
 
+/// Only settings that wasmtime supports for untrusted code belong here. Its single-pass register
+/// allocator would be faster, but its security advisories do not cover that.
+fn config() -> Config {
+    let mut config = Config::new();
+    // Examples run for microseconds, so optimising them would cost more than it saves.
+    config
+        .consume_fuel(true)
+        .cranelift_opt_level(OptLevel::None)
+        .generate_address_map(false)
+        .wasm_backtrace_max_frames(None)
+        .max_wasm_stack(STACK_BYTES)
+        .async_stack_size(STACK_BYTES + (1 << 20));
+    #[cfg(not(windows))]
+    config.native_unwind_info(false);
+    config
+}
+
 impl Wasm {
     /// Sets the engine up.
     pub fn new() -> Result<Self, Error> {
-        let mut config = Config::new();
-        // Examples run for microseconds, so the time to compile them is all that counts.
-        config
-            .consume_fuel(true)
-            .cranelift_opt_level(OptLevel::None)
-            .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass)
-            .generate_address_map(false)
-            .wasm_backtrace_max_frames(None)
-            .max_wasm_stack(STACK_BYTES)
-            .async_stack_size(STACK_BYTES + (1 << 20));
-        #[cfg(not(windows))]
-        config.native_unwind_info(false);
-        let engine = Engine::new(&config).map_err(|e| failed(&e))?;
+        let engine = Engine::new(&config()).map_err(|e| failed(&e))?;
         Ok(Self { engine, preview1: OnceLock::new(), components: OnceLock::new() })
     }
 
@@ -178,5 +183,18 @@ impl Loaded {
                     .await
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wasmtime::{OptLevel, RegallocAlgorithm};
+
+    #[test]
+    fn the_compiler_has_the_register_allocator_that_advisories_cover() {
+        let engine = super::Wasm::new().expect("an engine").engine;
+        assert!(matches!(engine.get_cranelift_regalloc_algorithm(), Some(RegallocAlgorithm::Backtracking)));
+        // Only Cranelift has this setting.
+        assert_eq!(engine.get_cranelift_opt_level(), Some(OptLevel::None));
     }
 }

@@ -6,7 +6,8 @@ use dtrun_sandbox::{Cancel, Program, WorkDir};
 
 use super::{
     Cargo, Features, Package, Workspace,
-    flags::Flags,
+    flags::{self, Flags},
+    linkage::NativeLink,
     messages::Messages,
     reach::{native_libraries, readable},
     stand_in,
@@ -26,6 +27,8 @@ pub struct Build {
     pub readable: Vec<PathBuf>,
     /// Native libraries that programs load when they start.
     pub shared_libraries: Vec<PathBuf>,
+    /// The native libraries that build scripts ask for.
+    pub native_links: Vec<NativeLink>,
     /// The features that are on.
     pub features: Vec<String>,
     /// The dependencies that this target does not have.
@@ -119,24 +122,15 @@ impl Cargo {
         command.args(["--message-format=json"]).args(request.features.flags());
         command.args(self.options.release.then_some("--release"));
         // Left to itself, cargo would build for the `build.target` of its configuration.
-        let configured = self.config().is_some_and(|config| config.build.target.is_some());
-        command.args(
-            request
-                .target
-                .flag()
-                .or_else(|| configured.then(|| format!("--target={}", request.target.triple))),
-        );
+        command.args(request.target.flag().or_else(|| {
+            self.config.has_default_target.then(|| format!("--target={}", request.target.triple))
+        }));
         // With resolver 1, naming a package changes which package `--features` applies to.
         let defaults = request.workspace.members.iter().filter(|member| member.is_default);
         if !defaults.map(Package::name).eq(packages.iter().map(|package| package.name())) {
             command.args(packages.iter().map(|package| format!("--package={}", package.metadata.id)));
         }
         Ok(command)
-    }
-
-    /// cargo's configuration. A jailed cargo works in a folder that has none of the checkout's.
-    pub(super) fn config(&self) -> Option<cargo_config2::Config> {
-        cargo_config2::Config::load_with_cwd(&self.cwd).ok().filter(|_| self.confinement.is_none())
     }
 
     pub(super) fn describe(
@@ -170,7 +164,7 @@ impl Cargo {
         let gated = package.gated_crates().filter(|gated| flags.externs().all(|(name, _)| name != gated));
         absent.extend(gated.map(|name| AbsentCrate { name, is_broken: false }));
 
-        let mut env = self.configured_variables();
+        let mut env = self.config.variables.clone();
         env.extend(package.variables());
         env.push(("CARGO".into(), self.toolchain.tool("cargo").display().to_string()));
         let own_file =
@@ -194,6 +188,7 @@ impl Cargo {
             env,
             cwd: cwd.clone(),
             shared_libraries,
+            native_links: messages.native_links(),
             readable,
             features: flags.features(),
             has_proc_macros: messages.libraries.iter().any(|artifact| artifact.target.is_proc_macro()),
@@ -229,12 +224,6 @@ impl Cargo {
         files.retain(|file| file_name(file).contains(".so"));
         files
     }
-
-    /// The `[env]` table of cargo's configuration.
-    fn configured_variables(&self) -> Vec<(String, String)> {
-        let table = self.config().into_iter().flat_map(|config| config.env);
-        table.map(|(name, entry)| (name, entry.value.to_string_lossy().into_owned())).collect()
-    }
 }
 
 impl Build {
@@ -247,6 +236,21 @@ impl Build {
             )
         })
     }
+
+    /// Whether the flags turn on the lint that looks at which libraries a whole crate leaves unused.
+    pub fn lints_unused_crates(&self) -> bool {
+        self.flags.iter().any(|flag| flag.replace('-', "_").contains("unused_crate_dependencies"))
+    }
+
+    /// The name and file of each library that a block can name.
+    pub fn externs(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let values = self.flags.iter().enumerate().filter_map(|(at, flag)| match flag.as_str() {
+            "--extern" => self.flags.get(at + 1).map(String::as_str),
+            flag => flag.strip_prefix("--extern="),
+        });
+        values.filter_map(flags::extern_with_file)
+    }
+
     /// Adds the libraries of another member, for a document that belongs to the whole workspace.
     pub fn add_libraries_of(&mut self, other: &Self) {
         let name = |value: &str| value.split('=').next().map(str::to_owned);
@@ -261,6 +265,7 @@ impl Build {
         }
         self.readable.extend(other.readable.iter().cloned());
         self.shared_libraries.extend(other.shared_libraries.iter().cloned());
+        self.native_links.extend(other.native_links.iter().cloned());
         self.fingerprint.push_str(&other.fingerprint);
         self.has_proc_macros |= other.has_proc_macros;
     }

@@ -16,7 +16,7 @@ impl Cargo {
         wanted: &[&Package],
     ) -> Result<Vec<Result<Build, String>>, Error> {
         // Only a test target makes cargo build dev-dependencies.
-        let with_tests = self.keep_going(request, true)?;
+        let with_tests = self.keep_going(request, Some("--tests"))?;
         let args = [format!("--filter-platform={}", request.target.triple), "--all-features".into()];
         let metadata = match self.metadata(&request.workspace.manifest, &args, request.cancel) {
             Err(Error::Build(_)) if with_tests.libraries.is_empty() && !with_tests.errors.is_empty() => {
@@ -27,26 +27,44 @@ impl Cargo {
             }
             metadata => metadata?,
         };
-        let mut alone = None;
+        let rustdoc_flags = self.config.rustdoc_flags(&request.target.triple)?;
+        let derive = |package, messages: &Messages, has_dev_features| {
+            self.derive(request, package, messages, &metadata, has_dev_features, &rustdoc_flags)
+        };
+        let is_host = request.target.triple == self.toolchain.host();
+        let mut retry: Option<Messages> = None;
         let mut results = Vec::new();
-        for package in wanted {
-            let mut result = self.derive(request, package, &with_tests, &metadata, true);
-            if result.is_err() && package.has_library() {
+        for &package in wanted {
+            let mut result = derive(package, &with_tests, true);
+            if is_host {
+                let mut messages = &with_tests;
+                if !broken_dependencies(&result).is_empty() && with_tests.errors.is_empty() {
+                    // The package has no test target. An example or benchmark makes cargo build them too.
+                    let with_all = match retry.take() {
+                        Some(messages) => messages,
+                        None => self.keep_going(request, Some("--all-targets"))?,
+                    };
+                    messages = retry.insert(with_all);
+                    result = derive(package, messages, true);
+                }
+                require_dev_dependencies(package, &result, messages)?;
+            } else if result.is_err() && package.has_library() {
                 // A dev-dependency can turn on a feature, such as `std`, that breaks the library.
-                let messages = match alone.take() {
+                let messages = match retry.take() {
                     Some(messages) => messages,
-                    None => self.keep_going(request, false)?,
+                    None => self.keep_going(request, None)?,
                 };
-                result = self.derive(request, package, alone.insert(messages), &metadata, false);
+                result = derive(package, retry.insert(messages), false);
             }
             results.push(result);
         }
         Ok(results)
     }
 
-    fn keep_going(&self, request: &Request, tests: bool) -> Result<Messages, Error> {
+    /// `more_targets` is cargo's flag for what to build beside the libraries.
+    fn keep_going(&self, request: &Request, more_targets: Option<&str>) -> Result<Messages, Error> {
         let mut command = self.build_command("build", request)?;
-        command.args(["--keep-going"]).args(tests.then_some("--tests"));
+        command.args(["--keep-going"]).args(more_targets);
         command.args(request.selected.iter().any(|package| package.has_library()).then_some("--lib"));
         Ok(Messages::read(&self.run(&command, None, request.cancel)?))
     }
@@ -58,6 +76,7 @@ impl Cargo {
         messages: &Messages,
         metadata: &Metadata,
         has_dev_features: bool,
+        rustdoc_flags: &[String],
     ) -> Result<Build, String> {
         let id = &package.metadata.id;
         let failed = || {
@@ -121,14 +140,33 @@ impl Cargo {
         for cfg in messages.script(id, profile_folder.as_deref()).iter().flat_map(|script| &script.cfgs) {
             flags.push("--cfg", cfg);
         }
-        flags.extend(Flags::from_rustdoc(&self.rustdoc_flags(&request.target.triple)));
+        flags.extend(Flags::from_rustdoc(rustdoc_flags));
         Ok(self.describe(request, package, flags, messages, absent))
     }
+}
 
-    fn rustdoc_flags(&self, triple: &str) -> Vec<String> {
-        let flags = self.config().and_then(|config| config.rustdocflags(triple).ok().flatten());
-        flags.map(|flags| flags.flags).unwrap_or_default()
+/// The names of the dev-dependencies that a build had to leave out, in backquotes.
+fn broken_dependencies(result: &Result<Build, String>) -> Vec<String> {
+    let absent = result.iter().flat_map(|build| &build.absent);
+    absent.filter(|absent| absent.is_broken).map(|absent| format!("`{}`", absent.name)).collect()
+}
+
+/// On the host, `cargo test` fails if a dev-dependency does not build, so no block may be skipped for it.
+fn require_dev_dependencies(
+    package: &Package,
+    result: &Result<Build, String>,
+    messages: &Messages,
+) -> Result<(), Error> {
+    let broken = broken_dependencies(result);
+    if broken.is_empty() || messages.errors.is_empty() {
+        return Ok(());
     }
+    Err(Error::Build(format!(
+        "dev-dependencies of `{}` do not build: {}\n{}",
+        package.name(),
+        broken.join(", "),
+        messages.errors.trim_end()
+    )))
 }
 
 /// The file to give `--extern`. cargo links a selected library into the profile's folder, where

@@ -56,8 +56,7 @@ impl Flags {
 
     /// Each `--extern` that has a file, with its name.
     pub(super) fn externs(&self) -> impl Iterator<Item = (&str, &Path)> {
-        let named = self.values("--extern").filter_map(|value| value.split_once('='));
-        named.map(|(name, path)| (name.rsplit(':').next().unwrap_or(name), Path::new(path)))
+        self.values("--extern").filter_map(extern_with_file)
     }
 
     pub(super) fn remove_extern(&mut self, name: &str) {
@@ -102,6 +101,12 @@ impl Flags {
     pub(super) fn for_blocks(&self) -> Vec<String> {
         self.words(|name, _| FOR_BLOCKS.contains(&name))
     }
+}
+
+/// Reads the value of an `--extern`, if it has the form `[OPTIONS:]NAME=FILE`.
+pub(super) fn extern_with_file(value: &str) -> Option<(&str, &Path)> {
+    let (name, file) = value.split_once('=')?;
+    Some((name.rsplit(':').next().unwrap_or(name), Path::new(file)))
 }
 
 #[cfg(test)]

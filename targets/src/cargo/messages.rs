@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, diagnostic::DiagnosticLevel};
 use dtrun_sandbox::Finished;
 
-use super::workspace::is_library;
+use super::{linkage::NativeLink, workspace::is_library};
 
 #[derive(Debug, Default)]
 pub(super) struct Messages {
@@ -50,6 +50,20 @@ impl Messages {
 
     pub(super) fn library_files(&self) -> impl Iterator<Item = PathBuf> {
         self.libraries.iter().flat_map(|artifact| &artifact.filenames).map(PathBuf::from)
+    }
+
+    pub(super) fn native_links(&self) -> Vec<NativeLink> {
+        let mut links = Vec::new();
+        for script in &self.scripts {
+            let built = self.libraries.iter().find(|artifact| artifact.package_id == script.package_id);
+            let Some(artifact) = built else { continue };
+            // Each has the form `[KIND[:MODIFIERS]=]NAME[:RENAME]`.
+            for request in &script.linked_libs {
+                let library = request.as_str().rsplit(['=', ':']).next().unwrap_or_default().to_owned();
+                links.push(NativeLink { crate_name: artifact.target.name.replace('-', "_"), library });
+            }
+        }
+        links
     }
 
     /// The run of a package's build script for the target whose files are under `profile_folder`.

@@ -1,8 +1,10 @@
 //! Asks cargo what a workspace holds, and has it build the libraries that blocks use.
 
 mod build;
+pub(crate) mod config;
 mod fallback;
 mod flags;
+mod linkage;
 mod messages;
 mod reach;
 mod stand_in;
@@ -18,7 +20,7 @@ pub use build::{AbsentCrate, Build, Library, Request};
 use dtrun_sandbox::{Cancel, Ending, Finished, Folder, Jail, Program, run_trusted};
 pub use workspace::{Package, Workspace};
 
-use self::untrusted::Confinement;
+use self::{config::CargoConfig, untrusted::Confinement};
 use crate::{
     Error, Toolchain,
     toolchain::{users_tool, which},
@@ -62,13 +64,15 @@ pub struct Cargo {
     toolchain: Arc<Toolchain>,
     options: CargoOptions,
     cwd: PathBuf,
+    config: CargoConfig,
     confinement: Option<Confinement>,
 }
 
 impl Cargo {
     /// cargo as it runs in `cwd`, with the configuration that it finds there.
-    pub fn trusting(toolchain: Arc<Toolchain>, options: CargoOptions, cwd: &Path) -> Self {
-        Self { toolchain, options, cwd: cwd.to_owned(), confinement: None }
+    pub fn trusting(toolchain: Arc<Toolchain>, options: CargoOptions, cwd: &Path) -> Result<Self, Error> {
+        let config = CargoConfig::load(cwd)?;
+        Ok(Self { toolchain, options, cwd: cwd.to_owned(), config, confinement: None })
     }
 
     /// cargo in the jail. Of the checkout at `root` it reads only `visible`, and it keeps its
@@ -82,7 +86,13 @@ impl Cargo {
         folder: Folder,
     ) -> Result<Self, Error> {
         let confinement = Confinement::new(&toolchain, jail, root, visible, folder, &mut options)?;
-        Ok(Self { toolchain, options, cwd: confinement.folder().to_owned(), confinement: Some(confinement) })
+        Ok(Self {
+            toolchain,
+            options,
+            cwd: confinement.folder().to_owned(),
+            config: CargoConfig::default(),
+            confinement: Some(confinement),
+        })
     }
 
     /// A program of the toolchain's that will run the checkout's code.

@@ -4,6 +4,7 @@
 //! them. A lone block with its own `fn main` instead stays at the top level, as in rustdoc.
 
 mod prompts;
+mod room;
 
 use std::{collections::HashSet, ops::Range};
 
@@ -32,12 +33,26 @@ struct Writer<'a, 'r> {
     /// The code at the end, which nothing is built on, if it is to be copied as it is.
     verbatim: Option<&'r Snippet>,
     returns: Returns,
+    /// The latest checkpoint in the current function, if it has them.
+    last_checkpoint: Option<usize>,
+    /// Whether the running program looks for a `main` that a macro has made.
+    looks_for_main: bool,
 }
+
+/// Reports that the name `main` no longer means dtrun's wrapper, as it does outside the block.
+const LOOK_FOR_MAIN: &str = "__dtrun::_compare_mains(&main, &__dtrun_main);";
 
 pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     let Some((last, before)) = recipe.parts.split_last() else { return };
-    let mut writer =
-        Writer { program, recipe, imported: HashSet::new(), verbatim: None, returns: Returns::Unit };
+    let mut writer = Writer {
+        program,
+        recipe,
+        imported: HashSet::new(),
+        verbatim: None,
+        returns: Returns::Unit,
+        last_checkpoint: None,
+        looks_for_main: false,
+    };
     let is_alone = before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
     let (Some((_, block)), [snippet]) = (last.block, last.snippets) else { return writer.nested(false) };
 
@@ -55,6 +70,15 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
         }
         _ => writer.nested(is_alone),
     }
+}
+
+/// Whether a macro might make a `main`, and nothing else can have that name where a later block looks.
+fn may_make_main(parts: &[Part]) -> bool {
+    let shapes: Vec<_> = parts.iter().flat_map(|part| part.snippets).map(|snippet| &snippet.shape).collect();
+    let Some((_, earlier)) = shapes.split_last() else { return false };
+    let is_name_free = earlier.iter().all(|shape| shape.mentions.mains == shape.mains.len());
+    is_name_free
+        && shapes.iter().any(|shape| shape.may_make_main || !shape.blocks_that_may_make_main.is_empty())
 }
 
 impl<'r> Writer<'_, 'r> {
@@ -90,29 +114,35 @@ impl<'r> Writer<'_, 'r> {
         self.imported.clear();
     }
 
-    /// Copies the statements that `keep` accepts, of those that end by `end`.
+    fn is_verbatim(&self, snippet: &Snippet) -> bool {
+        self.verbatim.is_some_and(|own| std::ptr::eq(own, snippet))
+    }
+
+    /// Copies into a function's body the statements that `keep` accepts, of those that end by `end`.
     fn statements(&mut self, snippet: &'r Snippet, end: usize, keep: impl Fn(&Kind) -> bool) {
-        let kept = || {
-            snippet
-                .shape
-                .statements
-                .iter()
-                .filter(|statement| statement.range.end <= end && keep(&statement.kind))
-        };
-        for statement in kept() {
+        for statement in &snippet.shape.statements {
+            if statement.range.end > end || !keep(&statement.kind) {
+                continue;
+            }
             if matches!(statement.kind, Kind::Action | Kind::Macro(false)) {
                 self.waypoint();
             }
-            self.statement(snippet, statement);
+            self.statement_with_room(snippet, statement);
         }
-        for statement in kept() {
+        if keep(&Kind::Item) {
+            self.note_imports(snippet);
+        }
+    }
+
+    fn note_imports(&mut self, snippet: &'r Snippet) {
+        for statement in &snippet.shape.statements {
             if let Kind::Use(paths) = &statement.kind {
                 self.imported.extend(paths.iter().map(String::as_str));
             }
         }
     }
 
-    fn statement(&mut self, snippet: &Snippet, Statement { range, kind }: &Statement) {
+    fn statement(&mut self, snippet: &Snippet, Statement { range, kind, .. }: &Statement) {
         self.push("\n");
         match kind {
             Kind::ExternCrate(..) => {}
@@ -129,22 +159,19 @@ impl<'r> Writer<'_, 'r> {
     }
 
     /// Copies code that shares a function with other code, and must not change that code's meaning.
-    /// A `?` would make the function return a `Result`, and rustc does not check borrows in what
-    /// it can see is unreachable.
+    /// A `?` would make the function return a `Result`.
     fn copy(&mut self, snippet: &Snippet, range: &Range<usize>) {
         let Snippet { code, shape } = snippet;
         let mut patches = Vec::new();
-        if !self.verbatim.is_some_and(|own| std::ptr::eq(own, snippet)) {
-            let tries = shape.tries.iter().filter(|_| self.returns != Returns::AnyError);
-            patches.extend(tries.map(|&at| (at..at + 1, ".unwrap_or_else(|error| __dtrun::_fail(error))")));
+        if !self.is_verbatim(snippet) && self.returns != Returns::AnyError {
             patches.extend(
-                shape
-                    .placeholders
-                    .iter()
-                    .flat_map(|call| [(call.start..call.start, "(|| "), (call.end..call.end, ")()")]),
+                shape.tries.iter().map(|&at| (at..at + 1, ".unwrap_or_else(|error| __dtrun::_fail(error))")),
             );
         }
-        patches.retain(|(at, _)| range.start <= at.start && at.end <= range.end);
+        if self.looks_for_main {
+            patches.extend(shape.blocks_that_may_make_main.iter().map(|&at| (at..at, LOOK_FOR_MAIN)));
+        }
+        patches.retain(|(at, _)| range.contains(&at.start));
         patches.sort_by_key(|(at, _)| (at.start, at.end));
         let mut copied = range.start;
         for (at, text) in patches {
@@ -168,7 +195,22 @@ impl<'r> Writer<'_, 'r> {
     fn items_of(&mut self, part: &Part<'r>) {
         self.program.own(Some(part.owner()));
         for snippet in part.snippets {
-            self.statements(snippet, usize::MAX, Kind::is_item);
+            for statement in snippet.shape.statements.iter().filter(|statement| statement.kind.is_item()) {
+                self.statement(snippet, statement);
+            }
+            self.note_imports(snippet);
+        }
+    }
+
+    /// Copies what [`Self::items_of`] leaves, but for a `main`.
+    fn actions_of(&mut self, snippet: &'r Snippet) {
+        let shape = &snippet.shape;
+        let end = shape.tail.as_ref().map_or(usize::MAX, |tail| tail.range.start);
+        self.statements(snippet, end, |kind| !kind.is_item() && *kind != Kind::Main);
+        if let Some(tail) = &shape.tail
+            && shape.statements.last().is_some_and(|last| !last.kind.is_item())
+        {
+            self.discard(snippet, tail);
         }
     }
 
@@ -179,16 +221,20 @@ impl<'r> Writer<'_, 'r> {
         if is_observed {
             self.enter();
         }
+        let outer_checkpoint = self.last_checkpoint.take();
+        if main.style != MainStyle::Opaque {
+            self.first_checkpoint();
+        }
         for prelude in self.recipe.parts.iter().filter(|prelude| prelude.role == Role::Prelude) {
             self.program.own(Some(prelude.owner()));
             if is_observed {
                 self.mark(prelude.owner());
             }
             for snippet in prelude.snippets {
-                self.statements(snippet, usize::MAX, |kind| !kind.is_item() && *kind != Kind::Main);
-                self.push(if snippet.shape.tail.is_some() { ";" } else { "" });
+                self.actions_of(snippet);
             }
         }
+        self.last_checkpoint = outer_checkpoint;
         self.program.own(Some(part.owner()));
         if is_observed {
             self.mark(part.owner());
@@ -228,6 +274,16 @@ impl<'r> Writer<'_, 'r> {
                 None => self.statement(snippet, statement),
             }
         }
+        if last.is_emptied && !snippet.shape.mains.is_empty() {
+            self.spare_main(&snippet.shape.mains);
+        }
+    }
+
+    /// Writes a `main` for when `#[cfg]` removes all of the block's own, so that the rest can be compiled.
+    fn spare_main(&mut self, mains: &[Main]) {
+        let is_on: Vec<_> = mains.iter().map(|main| format!("all({})", main.conditions.join(","))).collect();
+        self.program.own(None);
+        self.push(&format!("#[cfg(not(any({})))] fn main() {{}}\n", is_on.join(",")));
     }
 
     fn returns(&self, is_alone: bool) -> Returns {
@@ -272,6 +328,11 @@ impl<'r> Writer<'_, 'r> {
             Returns::OwnResult => "fn __dtrun_body() -> core::result::Result<(), impl core::fmt::Debug> {",
             Returns::AnyError => "fn __dtrun_body() -> __dtrun::_Result {",
         });
+        self.first_checkpoint();
+        self.looks_for_main = self.recipe.runs && may_make_main(parts);
+        if self.looks_for_main {
+            self.push("let __dtrun_main = main;");
+        }
 
         // A lone block's `main` that cannot become a closure gets the prelude's `let`s inside it.
         let lets_go_inside =
@@ -315,6 +376,9 @@ impl<'r> Writer<'_, 'r> {
         self.mark(part.owner());
         for snippet in part.snippets {
             let shape = &snippet.shape;
+            if self.looks_for_main && shape.may_make_main {
+                self.push(LOOK_FOR_MAIN);
+            }
             let holds_main =
                 |kind: &Kind| *kind == Kind::Main || !shape.mains.is_empty() && *kind == Kind::Unparsed;
             let tail = shape.tail.as_ref().filter(|_| !keeps_tail);
@@ -329,7 +393,8 @@ impl<'r> Writer<'_, 'r> {
             }
             // A member's `main` is its own: it runs only if that member is to be run.
             let runs = part.block.is_some_and(|(_, block)| block.runs());
-            self.push(if runs { "{" } else { "if false {" });
+            // The condition keeps later members reachable, should this `main` never return.
+            self.push(if runs || !self.recipe.runs { "if __dtrun::_true() {" } else { "if false {" });
             if let [main @ Main { style: MainStyle::Plain, .. }] = &shape.mains[..] {
                 self.around("__dtrun::_finish((||", snippet, &main.after_arguments, ")());");
             } else {
@@ -342,14 +407,20 @@ impl<'r> Writer<'_, 'r> {
         }
     }
 
+    /// Evaluates the last expression, and drops its value. It is borrowed, which leaves a variable
+    /// there for later blocks; `let _ = name` alone would not even check that it still has a value.
     fn discard(&mut self, snippet: &Snippet, tail: &Tail) {
-        let before = match tail.kind {
-            TailKind::BareOk => "let _: __dtrun::_Result = ",
-            TailKind::TypedOk | TailKind::Value => "let _ = ",
-            TailKind::Doubtful => "",
+        let (before, after) = match tail.kind {
+            TailKind::BareOk => ("let _: __dtrun::_Result = ", ";"),
+            TailKind::TypedOk => ("let _ = ", ";"),
+            TailKind::Value => ("let _ = &(", ");"),
+            TailKind::Doubtful => ("", ";"),
         };
+        let statement = snippet.shape.statements.last().expect("a last expression is a statement");
         self.waypoint();
-        self.push("\n");
-        self.around(before, snippet, &tail.range, ";");
+        self.with_room(snippet, statement, |writer| {
+            writer.push("\n");
+            writer.around(before, snippet, &tail.range, after);
+        });
     }
 }

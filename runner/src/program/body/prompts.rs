@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::{
     program::{Owner, Part, Role},
-    shape::{Kind, Snippet, TailKind},
+    shape::{Kind, Snippet},
     transcript::{ExpectedFailure, Transcript},
 };
 
@@ -25,7 +25,10 @@ impl<'r> Writer<'_, 'r> {
                     let step = self.program.steps.len();
                     self.push(&format!("#[allow(unconditional_panic, arithmetic_overflow)] {{ if __dtrun::_selected({step}) {{"));
                     self.mark(owner);
+                    // Nothing is built on this prompt, so it needs no checkpoints.
+                    let outer_checkpoint = self.last_checkpoint.take();
                     self.prompt(snippet, false);
+                    self.last_checkpoint = outer_checkpoint;
                     self.push("__dtrun::_exit(0) } }");
                 }
                 Some(_) => {}
@@ -48,9 +51,11 @@ impl<'r> Writer<'_, 'r> {
         let tail = snippet.shape.tail.as_ref();
         self.statements(snippet, tail.map_or(usize::MAX, |tail| tail.range.start), |_| true);
         match tail {
-            Some(tail) if shows_value => self.around("__dtrun::_show(&&(", snippet, &tail.range, "));"),
-            Some(tail) if tail.kind == TailKind::Value => {
-                self.around("let _ = &(", snippet, &tail.range, ");");
+            Some(tail) if shows_value => {
+                let statement = snippet.shape.statements.last().expect("a last expression is a statement");
+                self.with_room(snippet, statement, |writer| {
+                    writer.around("__dtrun::_show(&&(", snippet, &tail.range, "));")
+                });
             }
             Some(tail) => self.discard(snippet, tail),
             None => {}
