@@ -27,16 +27,23 @@ fn main() -> ExitCode {
         }
         _ => {}
     }
-    println!("| Work | dtrun | Against | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |");
+    println!(
+        "| Work | dtrun | Against | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |"
+    );
     let mut status = ExitCode::SUCCESS;
     for row in rows::all()
         .into_iter()
         .filter(|row| words.is_empty() || words.iter().any(|word| row.name.contains(word)))
     {
-        let cells = tempfile::tempdir().map_err(Into::into).and_then(|folder| (row.time)(folder.path()));
+        let cells = tempfile::tempdir()
+            .map_err(Into::into)
+            .and_then(|folder| (row.time)(folder.path()));
         let cells = cells.unwrap_or_else(|error| {
             status = ExitCode::FAILURE;
-            format!("not measured: {} | | |", error.to_string().replace('\n', " "))
+            format!(
+                "not measured: {} | | |",
+                error.to_string().replace('\n', " ")
+            )
         });
         println!("| {} | {cells} | {} |", row.name, row.goal);
     }

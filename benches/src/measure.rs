@@ -20,7 +20,10 @@ pub(crate) type Side<'a> = Box<dyn FnMut() -> Result<(Duration, Tally)> + 'a>;
 
 pub(crate) fn tool(folder: &Path, program: impl AsRef<std::ffi::OsStr>, args: &str) -> Command {
     let mut command = Command::new(program);
-    command.args(args.split_whitespace()).current_dir(folder).env_remove("CARGO_TARGET_DIR");
+    command
+        .args(args.split_whitespace())
+        .current_dir(folder)
+        .env_remove("CARGO_TARGET_DIR");
     command.env("XDG_CACHE_HOME", folder.join(".cache"));
     command
 }
@@ -34,7 +37,11 @@ fn timed(command: &mut Command) -> Result<(Duration, Output)> {
 }
 
 pub(crate) fn dtrun_command(folder: &Path, args: &str) -> Result<Command> {
-    Ok(tool(folder, std::env::current_exe()?, &format!("{AS_DTRUN} {args} --message-format json")))
+    Ok(tool(
+        folder,
+        std::env::current_exe()?,
+        &format!("{AS_DTRUN} {args} --message-format json"),
+    ))
 }
 
 /// A command such as `fmt` has no summary, and so a tally of nothing.
@@ -48,7 +55,11 @@ pub(crate) fn run_dtrun(folder: &Path, args: &str) -> Result<(Duration, Tally)> 
         .last()
         .map(serde_json::from_str::<serde_json::Value>)
         .transpose()?;
-    let count = |field| last.as_ref().and_then(|summary| summary[field].as_u64()).unwrap_or(0);
+    let count = |field| {
+        last.as_ref()
+            .and_then(|summary| summary[field].as_u64())
+            .unwrap_or(0)
+    };
     Ok((time, (count("passed"), count("failed"))))
 }
 
@@ -60,10 +71,13 @@ pub(crate) fn dtrun<'a>(folder: &'a Path, args: &'a str) -> Side<'a> {
 pub(crate) fn peer(mut command: Command) -> Side<'static> {
     Box::new(move || {
         let (time, output) = timed(&mut command)?;
-        let text =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).concat();
+        let text = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .concat();
         let count = |ending| {
-            text.lines().filter(|line| line.starts_with("test ") && line.ends_with(ending)).count() as u64
+            text.lines()
+                .filter(|line| line.starts_with("test ") && line.ends_with(ending))
+                .count() as u64
         };
         Ok((time, (count("... ok"), count("... FAILED"))))
     })
@@ -99,11 +113,17 @@ pub(crate) fn shown(time: Duration) -> String {
 pub(crate) fn against(ours: Side, name: &str, theirs: Side) -> Result<String> {
     let [(ours, our_tally), (theirs, their_tally)] = in_turn([ours, theirs])?;
     if our_tally != their_tally || our_tally == (0, 0) {
-        return Err(
-            format!("the work differs: {our_tally:?} passed and failed here, {their_tally:?} there").into()
-        );
+        return Err(format!(
+            "the work differs: {our_tally:?} passed and failed here, {their_tally:?} there"
+        )
+        .into());
     }
-    Ok(format!("{} | {name} | {} | {:.1}x", shown(ours), shown(theirs), theirs.div_duration_f64(ours)))
+    Ok(format!(
+        "{} | {name} | {} | {:.1}x",
+        shown(ours),
+        shown(theirs),
+        theirs.div_duration_f64(ours)
+    ))
 }
 
 /// The cells of a row that compares an input with one a tenth of its size.
@@ -125,10 +145,15 @@ pub(crate) fn peak_memory(command: &mut Command) -> Result<u64> {
     let mut child = command.stdout(std::process::Stdio::null()).spawn()?;
     let mut peak = 0;
     while child.try_wait()?.is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kilobytes = status.lines().find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .split_whitespace()
+                .next()?
+                .parse()
+                .ok()
+        });
         peak = kilobytes.unwrap_or(peak);
         std::thread::sleep(Duration::from_millis(5));
     }

@@ -16,11 +16,19 @@ pub(crate) fn write(folder: &Path, files: &[(&str, &str)]) -> Result<PathBuf> {
 }
 
 /// Unpacks a published crate, with its edition changed if one is given.
-pub(crate) fn published(folder: &Path, name: &str, version: &str, edition: Option<&str>) -> Result<PathBuf> {
+pub(crate) fn published(
+    folder: &Path,
+    name: &str,
+    version: &str,
+    edition: Option<&str>,
+) -> Result<PathBuf> {
     let manifest = format!(
         "[package]\nname = \"fetch\"\nedition = \"2021\"\n[dependencies]\n{name} = \"={version}\"\n[workspace]"
     );
-    let fetcher = write(&folder.join("fetch"), &[("Cargo.toml", &manifest), ("src/lib.rs", "")])?;
+    let fetcher = write(
+        &folder.join("fetch"),
+        &[("Cargo.toml", &manifest), ("src/lib.rs", "")],
+    )?;
     let vendored = tool(&fetcher, "cargo", "vendor --versioned-dirs").output()?;
     if !vendored.status.success() {
         return Err(String::from_utf8_lossy(&vendored.stderr).into());
@@ -36,7 +44,11 @@ pub(crate) fn published(folder: &Path, name: &str, version: &str, edition: Optio
                 format!("{line}\n")
             }
         };
-        let new: String = old.lines().filter(|line| !line.starts_with("rust-version")).map(line).collect();
+        let new: String = old
+            .lines()
+            .filter(|line| !line.starts_with("rust-version"))
+            .map(line)
+            .collect();
         fs::write(package.join("Cargo.toml"), new)?;
     }
     Ok(package)
@@ -55,9 +67,15 @@ pub(crate) fn examples(count: usize, broken: usize) -> String {
                 "let total: usize = (0..={n}).map(|n| n * 2).sum();\nassert_eq!(total, {});",
                 n * (n + 1)
             ),
-            1 => format!("let mut list = vec![{n}, 1];\nlist.push(0);\nassert_eq!(list.last(), Some(&0));"),
-            2 => format!("#[derive(Debug, PartialEq)]\nstruct Id(usize);\nassert_eq!(Id({n}), Id({n}));"),
-            _ => format!("let text = format!(\"{{}}\", {n});\nassert_eq!(text.parse::<usize>(), Ok({n}));"),
+            1 => format!(
+                "let mut list = vec![{n}, 1];\nlist.push(0);\nassert_eq!(list.last(), Some(&0));"
+            ),
+            2 => format!(
+                "#[derive(Debug, PartialEq)]\nstruct Id(usize);\nassert_eq!(Id({n}), Id({n}));"
+            ),
+            _ => format!(
+                "let text = format!(\"{{}}\", {n});\nassert_eq!(text.parse::<usize>(), Ok({n}));"
+            ),
         };
         format!("## Example {n}\n\n```rust\n{code}\n```\n\n")
     })
@@ -67,5 +85,12 @@ pub(crate) fn examples(count: usize, broken: usize) -> String {
 pub(crate) fn generated(folder: &Path, edition: &str, readme: &str) -> Result<PathBuf> {
     let manifest = format!("[package]\nname = \"generated\"\nedition = \"{edition}\"\n[workspace]");
     let library = "#[cfg(doctest)]\n#[doc = include_str!(\"../README.md\")]\nstruct Readme;";
-    write(folder, &[("Cargo.toml", &manifest), ("src/lib.rs", library), ("README.md", readme)])
+    write(
+        folder,
+        &[
+            ("Cargo.toml", &manifest),
+            ("src/lib.rs", library),
+            ("README.md", readme),
+        ],
+    )
 }

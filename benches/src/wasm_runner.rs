@@ -11,7 +11,13 @@ use crate::Result;
 pub(crate) fn succeeds(module: &str) -> Result<bool> {
     let loaded = Wasm::new()?.load(&std::fs::read(module)?, Interface::Preview1)?;
     let scratch = tempfile::tempdir()?;
-    let guest = Guest { scratch: scratch.path(), read: &[], env: &[], stdin: &[], net: false };
+    let guest = Guest {
+        scratch: scratch.path(),
+        read: &[],
+        env: &[],
+        stdin: &[],
+        net: false,
+    };
     let most = u64::from(u32::MAX);
     let limits = Limits {
         time: std::time::Duration::from_mins(1),

@@ -44,7 +44,9 @@ pub enum Error {
         source: io::Error,
     },
     /// dtrun's own check of its verdicts failed, so the run proves nothing.
-    #[error("internal error: {0}\nThis is a bug in dtrun, and the run proves nothing. Please report it.")]
+    #[error(
+        "internal error: {0}\nThis is a bug in dtrun, and the run proves nothing. Please report it."
+    )]
     Internal(String),
     /// The run was interrupted.
     #[error("interrupted")]
@@ -53,7 +55,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source }
+        move |source| Self::Io {
+            path: path.to_owned(),
+            source,
+        }
     }
 }
 

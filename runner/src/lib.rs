@@ -40,7 +40,8 @@ pub use config::{CargoFlags, Config, Grant, Limits, Partition};
 pub use directive::Expect;
 pub use error::Error;
 pub use report::{
-    Event, Failure, Finding, Location, Problem, Protections, Report, Severity, Skip, Status, Summary, Verdict,
+    Event, Failure, Finding, Location, Problem, Protections, Report, Severity, Skip, Status,
+    Summary, Verdict,
 };
 
 /// Checks the documents that `config` selects.
@@ -51,13 +52,25 @@ pub fn check(config: &Config) -> Result<Report, Error> {
 }
 
 /// Like [`check`], and calls `observer` with each [`Event`] as it happens, one at a time.
-pub fn check_with(config: &Config, mut observer: impl FnMut(&Event) + Send) -> Result<Report, Error> {
-    check::run(config, &dtrun_sandbox::Cancel::default(), &mut observer, &|_, _| {})
+pub fn check_with(
+    config: &Config,
+    mut observer: impl FnMut(&Event) + Send,
+) -> Result<Report, Error> {
+    check::run(
+        config,
+        &dtrun_sandbox::Cancel::default(),
+        &mut observer,
+        &|_, _| {},
+    )
 }
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

@@ -12,14 +12,21 @@ pub(crate) fn exceeds(folder: &Path, limit: u64) -> bool {
     while let Some(folder) = pending.pop() {
         let entries = match fs::read_dir(folder) {
             Ok(entries) => entries,
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 continue;
             }
             // A folder that is unreadable, or nested too deep to name, could hide anything.
             Err(_) => return true,
         };
         for entry in entries.flatten() {
-            let Ok(metadata) = entry.metadata() else { continue };
+            let Ok(metadata) = entry.metadata() else {
+                continue;
+            };
             used = used.saturating_add(metadata.len().max(SMALLEST_ENTRY));
             if used >= limit {
                 return true;

@@ -49,10 +49,14 @@ impl From<ExitStatus> for Ending {
             Some(libc::SIGSYS) => {
                 return Self::Refused("it made a system call of another architecture".into());
             }
-            Some(libc::SIGKILL) => return Self::Refused("it was killed, perhaps for want of memory".into()),
+            Some(libc::SIGKILL) => {
+                return Self::Refused("it was killed, perhaps for want of memory".into());
+            }
             _ => {}
         }
-        status.code().map_or_else(|| Self::Faulted(status.to_string()), Self::Exited)
+        status
+            .code()
+            .map_or_else(|| Self::Faulted(status.to_string()), Self::Exited)
     }
 }
 
@@ -95,7 +99,9 @@ impl Finished {
             // rustc quotes the user's source in lines of JSON, which prove nothing.
             let stderr = String::from_utf8_lossy(&self.stderr);
             let said = |text| {
-                stderr.lines().any(|line| !line.starts_with("{\"$message_type") && line.contains(text))
+                stderr
+                    .lines()
+                    .any(|line| !line.starts_with("{\"$message_type") && line.contains(text))
             };
             if OUT_OF_MEMORY.into_iter().any(said) {
                 self.ending = Ending::Limit(Limit::Memory);

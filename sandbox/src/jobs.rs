@@ -22,7 +22,10 @@ impl JobSlots {
     /// Takes up to `wanted` slots: all of them without a jobserver, else one and what it can spare.
     pub fn take(wanted: usize) -> Self {
         let Some(client) = &*JOBSERVER else {
-            return Self { count: wanted.max(1), _tokens: Vec::new() };
+            return Self {
+                count: wanted.max(1),
+                _tokens: Vec::new(),
+            };
         };
         // Some systems cannot try an inherited pipe without blocking, but can count its tokens.
         let spare = || match client.try_acquire() {
@@ -30,7 +33,10 @@ impl JobSlots {
             Err(_) => (client.available().ok()? > 0).then(|| client.acquire().ok())?,
         };
         let tokens: Vec<_> = (1..wanted).map_while(|_| spare()).collect();
-        Self { count: tokens.len() + 1, _tokens: tokens }
+        Self {
+            count: tokens.len() + 1,
+            _tokens: tokens,
+        }
     }
 
     /// How many jobs may run at once.

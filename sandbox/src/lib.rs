@@ -7,7 +7,10 @@
 mod disk;
 mod ending;
 #[cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
     path = "no_jail.rs"
 )]
 mod jail;
@@ -63,7 +66,9 @@ impl Jail {
 
     /// The jail that this kernel offers, using no Landlock ABI above `abi_cap`.
     pub fn detect(abi_cap: Option<u8>) -> Result<Self, Error> {
-        jail::detect(abi_cap).map(|abi| Self { landlock_abi: Some(abi) })
+        jail::detect(abi_cap).map(|abi| Self {
+            landlock_abi: Some(abi),
+        })
     }
 
     /// The Landlock ABI in use, unless the jail is off.

@@ -49,6 +49,9 @@ impl Cancel {
     /// A switch that follows this one, and can also be thrown alone.
     #[must_use]
     pub fn child(&self) -> Self {
-        Self { own: Arc::default(), parent: Some(Arc::new(self.clone())) }
+        Self {
+            own: Arc::default(),
+            parent: Some(Arc::new(self.clone())),
+        }
     }
 }

@@ -15,7 +15,13 @@ pub(crate) fn detect(_: Option<u8>) -> Result<u8, Error> {
     Err(unavailable())
 }
 
-pub(crate) fn run(_: u8, _: &Program, _: &Policy, _: &Limits, _: &Cancel) -> Result<Finished, Error> {
+pub(crate) fn run(
+    _: u8,
+    _: &Program,
+    _: &Policy,
+    _: &Limits,
+    _: &Cancel,
+) -> Result<Finished, Error> {
     Err(unavailable())
 }
 

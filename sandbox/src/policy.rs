@@ -25,11 +25,28 @@ pub struct Policy {
 
 // `/usr` as a whole would not do: containers keep checkouts in `/usr/src`, and cargo's
 // credentials in `/usr/local/cargo`.
-const LIBRARIES: &[&str] = &["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store"];
-const DATA: &[&str] = &["/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/dev/urandom"];
+const LIBRARIES: &[&str] = &[
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/nix/store",
+];
+const DATA: &[&str] = &[
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/usr/share/zoneinfo",
+    "/dev/urandom",
+];
 const PROGRAMS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/usr/libexec"];
-const HEADERS: &[&str] =
-    &["/usr/include", "/usr/local/include", "/usr/share/pkgconfig", "/etc/ld.so.conf", "/etc/ld.so.conf.d"];
+const HEADERS: &[&str] = &[
+    "/usr/include",
+    "/usr/local/include",
+    "/usr/share/pkgconfig",
+    "/etc/ld.so.conf",
+    "/etc/ld.so.conf.d",
+];
 const NETWORK: &[&str] = &[
     "/etc/resolv.conf",
     "/etc/hosts",
@@ -50,7 +67,11 @@ fn paths(names: &'static [&str]) -> impl Iterator<Item = PathBuf> {
 impl Policy {
     /// The system's libraries and time zones: what any program needs to start.
     pub fn system() -> Self {
-        Self { execute: paths(LIBRARIES).collect(), read: paths(DATA).collect(), ..Self::default() }
+        Self {
+            execute: paths(LIBRARIES).collect(),
+            read: paths(DATA).collect(),
+            ..Self::default()
+        }
     }
 
     /// What a compiler needs of the system: a linker, and the C libraries' headers.

@@ -30,7 +30,11 @@ pub struct Program {
 impl Program {
     /// A program with no arguments and an empty environment.
     pub fn new(path: impl Into<PathBuf>, cwd: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), cwd: cwd.into(), ..Self::default() }
+        Self {
+            path: path.into(),
+            cwd: cwd.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds arguments.
@@ -50,12 +54,19 @@ impl Program {
         &mut self,
         pairs: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> &mut Self {
-        self.env.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self.env.extend(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
         self
     }
 
     pub(crate) fn failed(&self, source: io::Error) -> Error {
-        Error::Start { program: self.path.clone(), source }
+        Error::Start {
+            program: self.path.clone(),
+            source,
+        }
     }
 }
 
@@ -82,7 +93,9 @@ pub(crate) fn run_limited(
         if measured.elapsed() < TICK {
             return None;
         }
-        let full = policy.scratch().is_some_and(|folder| disk::exceeds(folder, limits.disk));
+        let full = policy
+            .scratch()
+            .is_some_and(|folder| disk::exceeds(folder, limits.disk));
         measured = Instant::now();
         full.then_some(Limit::Disk)
     })
@@ -107,12 +120,24 @@ fn run(
     mut check: impl FnMut(u64) -> Option<Limit>,
 ) -> Result<Finished, Error> {
     let mut command = Command::new(&program.path);
-    command.args(&program.args).env_clear().envs(program.env.iter().cloned()).current_dir(&program.cwd);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut child, _tether) = jail::spawn_tethered(&mut command, limits).map_err(|e| program.failed(e))?;
+    command
+        .args(&program.args)
+        .env_clear()
+        .envs(program.env.iter().cloned())
+        .current_dir(&program.cwd);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let (mut child, _tether) =
+        jail::spawn_tethered(&mut command, limits).map_err(|e| program.failed(e))?;
 
     let (sender, chunks) = mpsc::channel();
-    forward(child.stdout.take().expect("stdout is piped"), 0, sender.clone());
+    forward(
+        child.stdout.take().expect("stdout is piped"),
+        0,
+        sender.clone(),
+    );
     forward(child.stderr.take().expect("stderr is piped"), 1, sender);
     if let Some(mut stdin) = child.stdin.take().filter(|_| !program.stdin.is_empty()) {
         let input = program.stdin.clone();
@@ -147,5 +172,9 @@ fn run(
         return Err(Error::Cancelled);
     }
     let [stdout, stderr] = output;
-    Ok(Finished { ending, stdout, stderr })
+    Ok(Finished {
+        ending,
+        stdout,
+        stderr,
+    })
 }

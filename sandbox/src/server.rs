@@ -51,12 +51,19 @@ impl Server {
         policy: &Policy,
         limits: &Limits,
     ) -> Result<Option<Self>, Error> {
-        let Some(abi) = jail.landlock_abi() else { return Ok(None) };
+        let Some(abi) = jail.landlock_abi() else {
+            return Ok(None);
+        };
         Ok(jail::Server::start(abi, program, policy, limits)?.map(Self))
     }
 
     /// Makes one run. Its limits on memory and disk must be those that the server started with.
-    pub fn run(&mut self, request: &[u8], limits: &Limits, cancel: &Cancel) -> Result<Finished, Error> {
+    pub fn run(
+        &mut self,
+        request: &[u8],
+        limits: &Limits,
+        cancel: &Cancel,
+    ) -> Result<Finished, Error> {
         self.0.run(request, limits, cancel)
     }
 

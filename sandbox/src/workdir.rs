@@ -29,21 +29,34 @@ impl WorkDir {
             .flatten()
             .map(|entry| entry.path())
             .filter(|path| {
-                path.is_dir() && File::open(path.join(LOCK)).map_or(true, |lock| lock.try_lock().is_ok())
+                path.is_dir()
+                    && File::open(path.join(LOCK)).map_or(true, |lock| lock.try_lock().is_ok())
             })
             .map(Folder)
             .collect();
-        let root = Folder(tempfile::Builder::new().prefix("run").tempdir_in(&parent)?.keep());
+        let root = Folder(
+            tempfile::Builder::new()
+                .prefix("run")
+                .tempdir_in(&parent)?
+                .keep(),
+        );
         let lock = File::create(root.path().join(LOCK))?;
         lock.lock()?;
         drop(turn);
         drop(litter);
-        Ok(Self { root, next: AtomicU64::new(0), _lock: lock })
+        Ok(Self {
+            root,
+            next: AtomicU64::new(0),
+            _lock: lock,
+        })
     }
 
     /// A new, empty folder inside.
     pub fn folder(&self) -> io::Result<Folder> {
-        let path = self.root.path().join(self.next.fetch_add(1, Ordering::Relaxed).to_string());
+        let path = self
+            .root
+            .path()
+            .join(self.next.fetch_add(1, Ordering::Relaxed).to_string());
         fs::create_dir(&path)?;
         Ok(Folder(path))
     }
@@ -54,8 +67,13 @@ fn users_folder() -> io::Result<PathBuf> {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 
     let user = rustix::process::geteuid().as_raw();
-    let path = std::env::temp_dir().canonicalize()?.join(format!("dtrun-{user}"));
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    let path = std::env::temp_dir()
+        .canonicalize()?
+        .join(format!("dtrun-{user}"));
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&path)?;
     let metadata = fs::symlink_metadata(&path)?;
     if !metadata.is_dir() || metadata.uid() != user || metadata.mode() & 0o022 != 0 {
         return Err(io::Error::other(format!(
@@ -101,6 +119,10 @@ fn open_up(root: &Path) {
         #[cfg(unix)]
         let _ = fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        pending.extend(entries.filter(|e| e.file_type().is_ok_and(|t| t.is_dir())).map(|e| e.path()));
+        pending.extend(
+            entries
+                .filter(|e| e.file_type().is_ok_and(|t| t.is_dir()))
+                .map(|e| e.path()),
+        );
     }
 }

@@ -11,7 +11,11 @@ pub struct CfgSet(Vec<Cfg>);
 impl CfgSet {
     /// Reads rustc's list.
     pub fn parse(list: &str) -> Self {
-        Self(list.lines().filter_map(|line| Cfg::from_str(line).ok()).collect())
+        Self(
+            list.lines()
+                .filter_map(|line| Cfg::from_str(line).ok())
+                .collect(),
+        )
     }
 
     /// Whether a predicate is false. One that cannot be read is left for rustc to judge.

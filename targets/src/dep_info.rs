@@ -17,9 +17,11 @@ impl DepInfo {
         let mut info = Self::default();
         for line in text.lines() {
             if let Some(variable) = line.strip_prefix("# env-dep:") {
-                info.variables.extend(variable.split('=').next().map(str::to_owned));
-            } else if let Some(file) =
-                line.strip_suffix(':').filter(|file| !file.replace("\\ ", "").contains(' '))
+                info.variables
+                    .extend(variable.split('=').next().map(str::to_owned));
+            } else if let Some(file) = line
+                .strip_suffix(':')
+                .filter(|file| !file.replace("\\ ", "").contains(' '))
             {
                 info.files.push(cwd.join(file.replace("\\ ", " ")));
             }
@@ -34,10 +36,12 @@ mod tests {
 
     #[test]
     fn reads_files_with_spaces_and_variables() {
-        let text =
-            "out.d: a.rs my\\ data.txt\n\na.rs:\nmy\\ data.txt:\n\n# env-dep:SET=a=b:\n# env-dep:UNSET\n";
+        let text = "out.d: a.rs my\\ data.txt\n\na.rs:\nmy\\ data.txt:\n\n# env-dep:SET=a=b:\n# env-dep:UNSET\n";
         let info = DepInfo::parse(text, Path::new("/p"));
-        assert_eq!(info.files, [Path::new("/p/a.rs"), Path::new("/p/my data.txt")]);
+        assert_eq!(
+            info.files,
+            [Path::new("/p/a.rs"), Path::new("/p/my data.txt")]
+        );
         assert_eq!(info.variables, ["SET", "UNSET"]);
     }
 }

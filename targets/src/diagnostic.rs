@@ -99,6 +99,8 @@ impl Diagnostic {
 impl DiagnosticSpan {
     /// This place, then the macro calls that it came from, innermost first.
     pub fn with_callers(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
+        std::iter::successors(Some(self), |span| {
+            span.expansion.as_ref().map(|expansion| &expansion.span)
+        })
     }
 }

@@ -22,7 +22,9 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-pub use cargo::{AbsentCrate, Build, Cargo, CargoOptions, Features, Library, Package, Request, Workspace};
+pub use cargo::{
+    AbsentCrate, Build, Cargo, CargoOptions, Features, Library, Package, Request, Workspace,
+};
 pub use cfg::CfgSet;
 pub use dep_info::DepInfo;
 pub use diagnostic::{Diagnostic, DiagnosticSpan, Level};
@@ -56,7 +58,10 @@ pub enum Error {
 
 impl Error {
     fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source }
+        move |source| Self::Io {
+            path: path.to_owned(),
+            source,
+        }
     }
 }
 
@@ -65,7 +70,13 @@ pub fn stamp<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> String {
     let mut stamp = String::new();
     for file in files {
         let state = file.as_ref().metadata().ok().map(|metadata| {
-            (metadata.len(), metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
+            (
+                metadata.len(),
+                metadata
+                    .modified()
+                    .ok()
+                    .and_then(|time| time.duration_since(UNIX_EPOCH).ok()),
+            )
         });
         let _ = writeln!(stamp, "{} {state:?}", file.as_ref().display());
     }
@@ -74,17 +85,25 @@ pub fn stamp<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> String {
 
 /// The entries of a folder, sorted; none if it cannot be read.
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }
 
 fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 /// Opens a folder that a jailed tool has written, so that no link it planted leads outside.
 fn confined_folder(folder: &Path) -> Result<cap_std::fs::Dir, Error> {
-    cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()).map_err(Error::io(folder))
+    cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority())
+        .map_err(Error::io(folder))
 }

@@ -16,7 +16,11 @@ pub enum Platform {
 impl Platform {
     /// The platform with this name. Whether rustc knows it is not checked.
     pub fn named(name: &str) -> Self {
-        if name == "native" { Self::Native } else { Self::Triple(name.to_owned()) }
+        if name == "native" {
+            Self::Native
+        } else {
+            Self::Triple(name.to_owned())
+        }
     }
 
     /// What `all` stands for, unless the configuration says otherwise.
@@ -82,7 +86,10 @@ const ARCHITECTURES: &[(&str, &str, &str)] = &[
 ];
 
 pub(crate) fn engine(triple: &str) -> Option<Engine> {
-    FAMILIES.iter().find(|(ending, _)| triple.ends_with(ending)).map(|&(_, engine)| engine)
+    FAMILIES
+        .iter()
+        .find(|(ending, _)| triple.ends_with(ending))
+        .map(|&(_, engine)| engine)
 }
 
 pub(crate) fn architecture(triple: &str) -> &str {
@@ -92,8 +99,18 @@ pub(crate) fn architecture(triple: &str) -> &str {
 /// The emulator's program for a Linux target, and the prefix of its cross gcc.
 pub(crate) fn cross_tools(triple: &str) -> (String, String) {
     let own = architecture(triple);
-    let (_, qemu, gcc) = ARCHITECTURES.iter().find(|row| row.0 == own).copied().unwrap_or((own, own, own));
-    (format!("qemu-{qemu}"), format!("{gcc}-linux-{}", triple.rsplit('-').next().unwrap_or_default()))
+    let (_, qemu, gcc) = ARCHITECTURES
+        .iter()
+        .find(|row| row.0 == own)
+        .copied()
+        .unwrap_or((own, own, own));
+    (
+        format!("qemu-{qemu}"),
+        format!(
+            "{gcc}-linux-{}",
+            triple.rsplit('-').next().unwrap_or_default()
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -106,12 +123,19 @@ mod tests {
             cross_tools("armv7-unknown-linux-gnueabihf"),
             ("qemu-arm".into(), "arm-linux-gnueabihf".into())
         );
-        assert_eq!(cross_tools("s390x-unknown-linux-gnu"), ("qemu-s390x".into(), "s390x-linux-gnu".into()));
+        assert_eq!(
+            cross_tools("s390x-unknown-linux-gnu"),
+            ("qemu-s390x".into(), "s390x-linux-gnu".into())
+        );
     }
 
     #[test]
     fn targets_without_a_row_have_no_engine() {
-        for triple in ["thumbv7em-none-eabihf", "aarch64-linux-android", "wasm32-wasip1-threads"] {
+        for triple in [
+            "thumbv7em-none-eabihf",
+            "aarch64-linux-android",
+            "wasm32-wasip1-threads",
+        ] {
             assert!(engine(triple).is_none(), "{triple}");
         }
     }

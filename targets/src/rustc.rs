@@ -8,8 +8,8 @@ use std::{
 use dtrun_sandbox::{Cancel, Ending, Jail, Limit, Limits, Policy, Program};
 
 use crate::{
-    Build, DepInfo, Diagnostic, Error, Target, Toolchain, confined_folder, object_file, toolchain::output_of,
-    unstable,
+    Build, DepInfo, Diagnostic, Error, Target, Toolchain, confined_folder, object_file,
+    toolchain::output_of, unstable,
 };
 
 const EXECUTABLE: &str = "rust_out";
@@ -88,25 +88,45 @@ impl Rustc {
     };
 
     /// It may read the toolchain and the libraries of `build`.
-    pub fn new(toolchain: &Toolchain, target: &Target, build: &Build, jail: Jail, limits: Limits) -> Self {
+    pub fn new(
+        toolchain: &Toolchain,
+        target: &Target,
+        build: &Build,
+        jail: Jail,
+        limits: Limits,
+    ) -> Self {
         let mut policy = toolchain.policy();
         target.allow_linker(&mut policy);
         policy.execute.extend(build.readable.iter().cloned());
 
         let mut base = Program::new(toolchain.tool("rustc"), &build.cwd);
-        base.args(target.flag())
-            .args(target.linker.iter().map(|linker| format!("-Clinker={}", linker.display())));
+        base.args(target.flag()).args(
+            target
+                .linker
+                .iter()
+                .map(|linker| format!("-Clinker={}", linker.display())),
+        );
         base.args(["-Ccodegen-units=1"])
             .args((!build.has_lto()).then_some("-Cembed-bitcode=no"))
             .args(&build.flags)
             .args(["-Cstrip=symbols"]);
-        base.envs(build.env.iter().cloned()).env("PATH", toolchain.search_path());
+        base.envs(build.env.iter().cloned())
+            .env("PATH", toolchain.search_path());
         if cfg!(not(target_os = "linux")) {
             base.envs(
-                ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
+                ["PATH", "SystemRoot"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
             );
         }
-        Self { base, policy, jail, limits, has_std: target.has_std, has_lto: build.has_lto() }
+        Self {
+            base,
+            policy,
+            jail,
+            limits,
+            has_std: target.has_std,
+            has_lto: build.has_lto(),
+        }
     }
 
     /// What `rustc --print cfg` lists for these programs.
@@ -116,7 +136,9 @@ impl Rustc {
         if self.jail == Jail::OFF {
             return output_of(&program);
         }
-        let finished = self.jail.run(&program, &self.policy, &self.limits, cancel)?;
+        let finished = self
+            .jail
+            .run(&program, &self.policy, &self.limits, cancel)?;
         if !finished.succeeded() {
             return Err(Error::Toolchain(format!(
                 "rustc failed:\n{}",
@@ -148,13 +170,24 @@ impl Rustc {
         // rustc crashes when link-time optimisation is asked for an object file.
         let object = (link.is_none() || !self.has_lto).then_some(("obj", OBJECT));
         program.args((link.is_none() && self.has_lto).then_some("-Clto=off"));
-        for (kind, file) in [Some(("dep-info", DEP_INFO)), object, link].into_iter().flatten() {
+        for (kind, file) in [Some(("dep-info", DEP_INFO)), object, link]
+            .into_iter()
+            .flatten()
+        {
             program.args([format!("--emit={kind}={}", folder.join(file).display())]);
         }
-        program.args(["--out-dir"]).args([folder]).env("TMPDIR", folder).envs(invocation.env.iter().cloned());
+        program
+            .args(["--out-dir"])
+            .args([folder])
+            .env("TMPDIR", folder)
+            .envs(invocation.env.iter().cloned());
         unstable::name_standard_input(&mut program, invocation.name);
         // rustc's usual stack ends near 700 levels. Each of its threads gets this one, and all count as memory.
-        program.envs(invocation.is_deep.then(|| ("RUST_MIN_STACK", (256 << 20).to_string())));
+        program.envs(
+            invocation
+                .is_deep
+                .then(|| ("RUST_MIN_STACK", (256 << 20).to_string())),
+        );
         program.stdin = invocation.source.into();
 
         let mut policy = self.policy.clone();
@@ -168,9 +201,16 @@ impl Rustc {
             .ok()
             .map(|text| DepInfo::parse(&text, &program.cwd));
         // Constant evaluation reports a refused allocation as an error of the program's.
-        let is_starved =
-            diagnostics.iter().any(|error| error.message.contains("more memory than available to compiler"));
-        let ending = if is_starved { Ending::Limit(Limit::Memory) } else { finished.ending };
+        let is_starved = diagnostics.iter().any(|error| {
+            error
+                .message
+                .contains("more memory than available to compiler")
+        });
+        let ending = if is_starved {
+            Ending::Limit(Limit::Memory)
+        } else {
+            finished.ending
+        };
         Ok(Compiled {
             ending,
             diagnostics,
@@ -204,7 +244,9 @@ impl Compiled {
     /// The program's own object file, or its executable where link-time optimisation leaves none.
     pub fn machine_code(&self) -> Result<Vec<u8>, Error> {
         let name = if self.has_object { OBJECT } else { EXECUTABLE };
-        confined_folder(&self.folder)?.read(name).map_err(Error::io(&self.folder.join(name)))
+        confined_folder(&self.folder)?
+            .read(name)
+            .map_err(Error::io(&self.folder.join(name)))
     }
 
     /// Whether the program's own code has a constructor, an allocator or an unmangled symbol,

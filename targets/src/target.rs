@@ -48,7 +48,11 @@ pub struct Target {
 impl Target {
     /// Resolves an installed platform. cargo's configuration, as seen from `config_folder`, may
     /// name the linker and the runner of another Linux target.
-    pub fn resolve(toolchain: &Toolchain, platform: &Platform, config_folder: &Path) -> Result<Self, Error> {
+    pub fn resolve(
+        toolchain: &Toolchain,
+        platform: &Platform,
+        config_folder: &Path,
+    ) -> Result<Self, Error> {
         let triple = match platform {
             Platform::Native => toolchain.host(),
             Platform::Triple(triple) => triple,
@@ -86,30 +90,52 @@ impl Target {
             self.system_root = Some(Path::new("/usr").join(&gcc_prefix));
         }
 
-        let linker = config.linker(&self.triple).map_err(unreadable)?.unwrap_or_else(|| match linker {
-            Linker::Bundled => "rust-lld".into(),
-            Linker::CrossGcc => format!("{gcc_prefix}-gcc").into(),
-        });
+        let linker = config
+            .linker(&self.triple)
+            .map_err(unreadable)?
+            .unwrap_or_else(|| match linker {
+                Linker::Bundled => "rust-lld".into(),
+                Linker::CrossGcc => format!("{gcc_prefix}-gcc").into(),
+            });
         // rustc finds its own linker.
-        self.linker = if linker == Path::new("rust-lld") { Some(linker.clone()) } else { which(&linker) };
+        self.linker = if linker == Path::new("rust-lld") {
+            Some(linker.clone())
+        } else {
+            which(&linker)
+        };
         if self.linker.is_none() {
-            return Ok(Execution::Needs(format!("the linker `{}`", linker.display())));
+            return Ok(Execution::Needs(format!(
+                "the linker `{}`",
+                linker.display()
+            )));
         }
 
         if let Some(runner) = config.runner(&self.triple).map_err(unreadable)? {
             let Some(path) = which(&runner.path) else {
-                return Ok(Execution::Needs(format!("cargo's runner for it, `{}`", runner.path.display())));
+                return Ok(Execution::Needs(format!(
+                    "cargo's runner for it, `{}`",
+                    runner.path.display()
+                )));
             };
-            return Ok(Execution::Process([path.into()].into_iter().chain(runner.args).collect()));
+            return Ok(Execution::Process(
+                [path.into()].into_iter().chain(runner.args).collect(),
+            ));
         }
         if platform::architecture(&self.triple) == platform::architecture(toolchain.host()) {
             return Ok(Execution::Process(Vec::new()));
         }
         let Some(emulator) = which(&qemu).or_else(|| which(format!("{qemu}-static"))) else {
-            return Ok(Execution::Needs(format!("`{qemu}` (the package qemu-user)")));
+            return Ok(Execution::Needs(format!(
+                "`{qemu}` (the package qemu-user)"
+            )));
         };
-        let root = self.system_root.iter().flat_map(|root| ["-L".into(), root.into()]);
-        Ok(Execution::Process([emulator.into()].into_iter().chain(root).collect()))
+        let root = self
+            .system_root
+            .iter()
+            .flat_map(|root| ["-L".into(), root.into()]);
+        Ok(Execution::Process(
+            [emulator.into()].into_iter().chain(root).collect(),
+        ))
     }
 
     /// The folder of its standard library.
@@ -132,7 +158,12 @@ impl Target {
     pub fn fingerprint(&self) -> String {
         let runner = self.runner().first().map(PathBuf::from);
         let files = [Some(self.libraries.clone()), self.linker.clone(), runner];
-        format!("{} {:?} {}", self.triple, self.execution, stamp(files.into_iter().flatten()))
+        format!(
+            "{} {:?} {}",
+            self.triple,
+            self.execution,
+            stamp(files.into_iter().flatten())
+        )
     }
 
     fn runner(&self) -> &[OsString] {
@@ -143,9 +174,12 @@ impl Target {
     }
 
     pub(crate) fn allow_linker(&self, policy: &mut Policy) {
-        policy
-            .execute
-            .extend(self.linker.iter().filter(|path| path.is_absolute()).flat_map(|path| tool_folders(path)));
+        policy.execute.extend(
+            self.linker
+                .iter()
+                .filter(|path| path.is_absolute())
+                .flat_map(|path| tool_folders(path)),
+        );
         policy.execute.extend(self.system_root.clone());
     }
 

@@ -38,7 +38,9 @@ pub(crate) fn users_tool(path: impl Into<PathBuf>, cwd: &Path) -> Program {
     // Under `cargo test` or `cargo run` these describe the caller, and would make cargo rerun
     // the build scripts that watch them.
     let describes_caller = |name: &str| {
-        ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_"].iter().any(|prefix| name.starts_with(prefix))
+        ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
             || name == "OUT_DIR"
     };
     program.envs(env::vars_os().filter(|(name, _)| !describes_caller(&name.to_string_lossy())));
@@ -47,7 +49,8 @@ pub(crate) fn users_tool(path: impl Into<PathBuf>, cwd: &Path) -> Program {
 
 /// What a tool printed, or why it failed.
 pub(crate) fn output_of(program: &Program) -> Result<String, Error> {
-    let finished = run_trusted(program, &Cancel::default()).map_err(|e| Error::Toolchain(e.to_string()))?;
+    let finished =
+        run_trusted(program, &Cancel::default()).map_err(|e| Error::Toolchain(e.to_string()))?;
     if !finished.succeeded() {
         let stderr = String::from_utf8_lossy(&finished.stderr);
         return Err(Error::Toolchain(format!(
@@ -69,9 +72,12 @@ impl Toolchain {
                 name.display()
             ))
         })?;
-        let answer = output_of(users_tool(rustc, cwd).args(["--print=sysroot", "--print=host-tuple"]))?;
+        let answer =
+            output_of(users_tool(rustc, cwd).args(["--print=sysroot", "--print=host-tuple"]))?;
         let [sysroot, host] = answer.lines().collect::<Vec<_>>()[..] else {
-            return Err(Error::Toolchain(format!("rustc gave no sysroot and host, but: {answer}")));
+            return Err(Error::Toolchain(format!(
+                "rustc gave no sysroot and host, but: {answer}"
+            )));
         };
         Ok(Self {
             sysroot: sysroot.into(),
@@ -88,12 +94,18 @@ impl Toolchain {
 
     /// One of its programs: the real one, since rustup's proxy cannot work in the jail.
     pub fn tool(&self, name: &str) -> PathBuf {
-        self.sysroot.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX))
+        self.sysroot
+            .join("bin")
+            .join(format!("{name}{}", env::consts::EXE_SUFFIX))
     }
 
     /// What `rustc --version` says.
     pub fn version(&self) -> Result<String, Error> {
-        Ok(output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--version"]))?.trim().to_owned())
+        Ok(
+            output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--version"]))?
+                .trim()
+                .to_owned(),
+        )
     }
 
     /// Text that changes when the compiler does.
@@ -107,7 +119,9 @@ impl Toolchain {
 
     pub(crate) fn has_library(&self, triple: &str, name: &str) -> bool {
         let prefix = format!("lib{name}-");
-        entries(&self.libraries(triple)).iter().any(|path| file_name(path).starts_with(&prefix))
+        entries(&self.libraries(triple))
+            .iter()
+            .any(|path| file_name(path).starts_with(&prefix))
     }
 
     /// Whether the target's standard library is installed.
@@ -130,8 +144,11 @@ impl Toolchain {
         if let Some(known) = self.known_targets.get() {
             return Ok(known);
         }
-        let list = output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--print=target-list"]))?;
-        Ok(self.known_targets.get_or_init(|| list.lines().map(str::to_owned).collect()))
+        let list =
+            output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--print=target-list"]))?;
+        Ok(self
+            .known_targets
+            .get_or_init(|| list.lines().map(str::to_owned).collect()))
     }
 
     /// Runs `rustup target add`.
@@ -142,7 +159,12 @@ impl Toolchain {
                 triples.join(" and ")
             ))
         })?;
-        output_of(users_tool(rustup, &self.cwd).args(["target", "add"]).args(triples)).map(drop)
+        output_of(
+            users_tool(rustup, &self.cwd)
+                .args(["target", "add"])
+                .args(triples),
+        )
+        .map(drop)
     }
 
     /// Runs rustfmt in `folder`, where it looks for its configuration. Gives what it printed, or
@@ -153,8 +175,11 @@ impl Toolchain {
         args: &[&str],
         input: &str,
     ) -> Result<Result<String, String>, Error> {
-        let missing =
-            || Error::Toolchain("this toolchain has no rustfmt; run `rustup component add rustfmt`".into());
+        let missing = || {
+            Error::Toolchain(
+                "this toolchain has no rustfmt; run `rustup component add rustfmt`".into(),
+            )
+        };
         let mut program = users_tool(which(self.tool("rustfmt")).ok_or_else(missing)?, folder);
         program.args(args).stdin = input.into();
         Ok(output_of(&program).map_err(|error| error.to_string()))
@@ -164,7 +189,9 @@ impl Toolchain {
     pub fn policy(&self) -> Policy {
         let mut policy = Policy::build_tools();
         policy.execute.extend(tool_folders(&self.tool("rustc")));
-        policy.execute.extend(which("cc").iter().flat_map(|cc| tool_folders(cc)));
+        policy
+            .execute
+            .extend(which("cc").iter().flat_map(|cc| tool_folders(cc)));
         policy
     }
 
@@ -181,9 +208,17 @@ impl Toolchain {
 
 /// An installed program, with the folders beside its `bin` that it loads its parts from.
 pub(crate) fn tool_folders(program: &Path) -> Vec<PathBuf> {
-    let program = program.canonicalize().unwrap_or_else(|_| program.to_owned());
-    match program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent) {
-        Some(prefix) => ["bin", "lib", "lib64", "libexec"].map(|name| prefix.join(name)).into(),
+    let program = program
+        .canonicalize()
+        .unwrap_or_else(|_| program.to_owned());
+    match program
+        .parent()
+        .filter(|folder| folder.ends_with("bin"))
+        .and_then(Path::parent)
+    {
+        Some(prefix) => ["bin", "lib", "lib64", "libexec"]
+            .map(|name| prefix.join(name))
+            .into(),
         None => vec![program],
     }
 }

@@ -13,7 +13,9 @@ const DEP_INFO: &str = "library.d";
 
 /// Has rustc treat standard input as this file, as rustdoc does for a doctest.
 pub(crate) fn name_standard_input(program: &mut Program, name: &Path) {
-    program.env("UNSTABLE_RUSTDOC_TEST_PATH", name).env("UNSTABLE_RUSTDOC_TEST_LINE", "0");
+    program
+        .env("UNSTABLE_RUSTDOC_TEST_PATH", name)
+        .env("UNSTABLE_RUSTDOC_TEST_LINE", "0");
 }
 
 /// What a library's metadata holds that looks like the `HASH` of a file `libNAME-HASH.rlib`. The
@@ -57,10 +59,25 @@ pub fn expand(
     cancel: &Cancel,
 ) -> Result<Expansion, Error> {
     let mut program = cargo.tool("rustc", &build.cwd);
-    program.args([library.root.strip_prefix(&build.cwd).unwrap_or(&library.root)]).args(&library.flags);
-    program.args(["-Zunpretty=expanded", "--cfg=doc", "--cfg=doctest", "--cap-lints=allow"]);
-    program.args([format!("--emit=dep-info={}", folder.join(DEP_INFO).display())]);
-    program.envs(build.env.iter().cloned()).env("RUSTC_BOOTSTRAP", "1");
+    program
+        .args([library
+            .root
+            .strip_prefix(&build.cwd)
+            .unwrap_or(&library.root)])
+        .args(&library.flags);
+    program.args([
+        "-Zunpretty=expanded",
+        "--cfg=doc",
+        "--cfg=doctest",
+        "--cap-lints=allow",
+    ]);
+    program.args([format!(
+        "--emit=dep-info={}",
+        folder.join(DEP_INFO).display()
+    )]);
+    program
+        .envs(build.env.iter().cloned())
+        .env("RUSTC_BOOTSTRAP", "1");
     let finished = cargo.run(&program, Some(folder), cancel)?;
     if !finished.succeeded() {
         return Err(Error::Build(format!(
@@ -69,7 +86,9 @@ pub fn expand(
             String::from_utf8_lossy(&finished.stderr).trim_end()
         )));
     }
-    let inputs = confined_folder(folder)?.read_to_string(DEP_INFO).map_err(format_changed)?;
+    let inputs = confined_folder(folder)?
+        .read_to_string(DEP_INFO)
+        .map_err(format_changed)?;
     let source = String::from_utf8(finished.stdout).map_err(format_changed)?;
     // Without this proof that it is still Rust, a new format would pass for a crate with no docs.
     if !source.contains("#![feature(prelude_import)]")
@@ -78,5 +97,8 @@ pub fn expand(
     {
         return Err(format_changed("it does not import the prelude"));
     }
-    Ok(Expansion { source, inputs: DepInfo::parse(&inputs, &build.cwd) })
+    Ok(Expansion {
+        source,
+        inputs: DepInfo::parse(&inputs, &build.cwd),
+    })
 }

@@ -45,7 +45,10 @@ impl Project {
         INSTALL.call_once(|| {
             fs::write(project.path("empty.md"), "").expect("a file");
             project
-                .run(&format!("list empty.md --install-targets --platform {}", TARGETS.join(",")))
+                .run(&format!(
+                    "list empty.md --install-targets --platform {}",
+                    TARGETS.join(",")
+                ))
                 .exits(0);
             fs::remove_file(project.path("empty.md")).expect("the file");
         });
@@ -54,7 +57,10 @@ impl Project {
 
     /// The folder that holds the checkout.
     pub fn outside(&self) -> PathBuf {
-        self.outside.path().canonicalize().expect("the folder exists")
+        self.outside
+            .path()
+            .canonicalize()
+            .expect("the folder exists")
     }
 
     /// A path in the checkout.
@@ -80,9 +86,11 @@ impl Project {
     /// Adds a package whose manifest ends with `more`.
     #[must_use]
     pub fn package(self, folder: &str, name: &str, more: &str, library: &str) -> Self {
-        let manifest =
-            format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{more}\n");
-        self.file(&format!("{folder}/Cargo.toml"), manifest).file(&format!("{folder}/src/lib.rs"), library)
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{more}\n"
+        );
+        self.file(&format!("{folder}/Cargo.toml"), manifest)
+            .file(&format!("{folder}/src/lib.rs"), library)
     }
 
     /// Sets a variable for every run.
@@ -119,8 +127,13 @@ impl Project {
         ] {
             command.env_remove(name);
         }
-        command.env("XDG_CACHE_HOME", self.outside().join("cache")).env("TMPDIR", self.outside().join("tmp"));
-        command.envs(self.env.iter().cloned()).current_dir(self.path("")).stdin(Stdio::null());
+        command
+            .env("XDG_CACHE_HOME", self.outside().join("cache"))
+            .env("TMPDIR", self.outside().join("tmp"));
+        command
+            .envs(self.env.iter().cloned())
+            .current_dir(self.path(""))
+            .stdin(Stdio::null());
         command
     }
 
@@ -152,17 +165,28 @@ impl Project {
             if !platforms.contains(&&block["platform"]) {
                 platforms.push(&block["platform"]);
             }
-            let column =
-                platforms.iter().position(|platform| **platform == block["platform"]).unwrap_or_default();
-            let (text, line) = (self.read(text(&block["file"])), block["line"].as_u64().expect("a line"));
+            let column = platforms
+                .iter()
+                .position(|platform| **platform == block["platform"])
+                .unwrap_or_default();
+            let (text, line) = (
+                self.read(text(&block["file"])),
+                block["line"].as_u64().expect("a line"),
+            );
             let above = text
                 .lines()
                 .take(usize::try_from(line).expect("a small number") - 1)
                 .last()
                 .unwrap_or_default();
-            let stated = above.split_once("=> ").map_or("passed", |(_, rest)| rest.trim_end_matches("-->"));
-            let stated =
-                stated.split('|').nth(column).or(stated.rsplit('|').next()).unwrap_or_default().trim();
+            let stated = above
+                .split_once("=> ")
+                .map_or("passed", |(_, rest)| rest.trim_end_matches("-->"));
+            let stated = stated
+                .split('|')
+                .nth(column)
+                .or(stated.rsplit('|').next())
+                .unwrap_or_default()
+                .trim();
             let at = block["at"]["line"]
                 .as_u64()
                 .filter(|_| stated.contains("at"))
@@ -183,8 +207,8 @@ impl Project {
             wrong.join("\n"),
             run.stderr
         );
-        let has_failed =
-            blocks.iter().any(|block| block["status"] == "failed") || !run.problems("error").is_empty();
+        let has_failed = blocks.iter().any(|block| block["status"] == "failed")
+            || !run.problems("error").is_empty();
         run.exits(i32::from(has_failed));
         run
     }
@@ -195,7 +219,9 @@ fn text(value: &Value) -> &str {
 }
 
 fn verdict(block: &Value) -> String {
-    format!("{} {}", text(&block["status"]), text(&block["reason"])).trim_end().to_owned()
+    format!("{} {}", text(&block["status"]), text(&block["reason"]))
+        .trim_end()
+        .to_owned()
 }
 
 /// What one run of dtrun gave.
@@ -212,16 +238,29 @@ impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("UTF-8"));
-        Self { status: output.status.code(), stdout, stderr }
+        Self {
+            status: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
-#[allow(clippy::return_self_not_must_use, reason = "the last assertion of a chain has no use for it")]
+#[allow(
+    clippy::return_self_not_must_use,
+    reason = "the last assertion of a chain has no use for it"
+)]
 impl Run {
     /// Requires an exit status.
     #[track_caller]
     pub fn exits(&self, status: i32) -> &Self {
-        assert_eq!(self.status, Some(status), "\n{}{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -251,14 +290,19 @@ impl Run {
 
     /// The JSON lines of one type.
     pub fn events(&self, kind: &str) -> Vec<Value> {
-        let all =
-            self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).expect("a line of JSON"));
+        let all = self
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).expect("a line of JSON"));
         all.filter(|event| event["type"] == kind).collect()
     }
 
     /// A field of the summary.
     pub fn summary(&self, field: &str) -> Value {
-        self.events("summary").pop().unwrap_or_else(|| panic!("no summary:\n{}", self.stderr))[field].take()
+        self.events("summary")
+            .pop()
+            .unwrap_or_else(|| panic!("no summary:\n{}", self.stderr))[field]
+            .take()
     }
 
     /// Each verdict's status, and reason if it has one.
@@ -273,7 +317,11 @@ impl Run {
 
     /// `FILE:LINE` of each problem of this severity.
     pub fn problems(&self, severity: &str) -> Vec<String> {
-        self.events("problem").iter().filter(|problem| problem["severity"] == severity).map(place).collect()
+        self.events("problem")
+            .iter()
+            .filter(|problem| problem["severity"] == severity)
+            .map(place)
+            .collect()
     }
 }
 

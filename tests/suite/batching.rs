@@ -22,7 +22,10 @@ fn lints_about_visibility_are_as_in_a_crate_of_one_s_own() {
     let failing = "<!-- => failed compile-error -->\n";
     let text = [
         failing.into(),
-        block("", "#![deny(warnings)]\npub trait Chime { async fn chime(&self); }\nfn main() {}"),
+        block(
+            "",
+            "#![deny(warnings)]\npub trait Chime { async fn chime(&self); }\nfn main() {}",
+        ),
         failing.into(),
         block(
             "",
@@ -42,10 +45,21 @@ fn with_libraries(text: String) -> Project {
                    #[macro_export] macro_rules! entry { () => { fn main() { panic!() } } }";
     let dependencies =
         ["provider", "relay", "comparer"].map(|name| format!("{name} = {{ path = \"{name}\" }}\n"));
-    let comparer = "pub struct C; impl PartialEq<C> for u8 { fn eq(&self, _: &C) -> bool { true } }";
+    let comparer =
+        "pub struct C; impl PartialEq<C> for u8 { fn eq(&self, _: &C) -> bool { true } }";
     readme(text)
-        .package(".", "bell", &format!("[dev-dependencies]\n{}", dependencies.concat()), library)
-        .package("provider", "provider", "", "#[no_mangle] pub extern \"C\" fn strike() -> u8 { 8 }")
+        .package(
+            ".",
+            "bell",
+            &format!("[dev-dependencies]\n{}", dependencies.concat()),
+            library,
+        )
+        .package(
+            "provider",
+            "provider",
+            "",
+            "#[no_mangle] pub extern \"C\" fn strike() -> u8 { 8 }",
+        )
         .package(
             "relay",
             "relay",
@@ -59,7 +73,10 @@ fn with_libraries(text: String) -> Project {
 fn a_crate_that_only_a_neighbour_names_lends_nothing() {
     for lender in ["provider", "relay"] {
         let text = [
-            block("expect=runs", &format!("use {lender} as _;\nassert_eq!(bell::ring(), 8);")),
+            block(
+                "expect=runs",
+                &format!("use {lender} as _;\nassert_eq!(bell::ring(), 8);"),
+            ),
             "<!-- => failed compile-error -->\n".into(),
             block("expect=runs", "assert_eq!(bell::ring(), 8);"),
             block("compile_fail", "use comparer as _;\nlet _: u8 = ();"),
@@ -81,17 +98,27 @@ fn a_shared_library_that_only_a_neighbour_links_lends_nothing() {
         println!("cargo::rustc-link-search=native={out}");
     }"#;
     let text = [
-        block("expect=runs", "use provider as _;\nassert_eq!(bell::ring(), 8);"),
+        block(
+            "expect=runs",
+            "use provider as _;\nassert_eq!(bell::ring(), 8);",
+        ),
         "<!-- => failed compile-error -->\n".into(),
         block("expect=runs", "assert_eq!(bell::ring(), 8);"),
     ];
     let project = with_libraries(text.concat())
         .file("provider/build.rs", script)
-        .file("provider/src/lib.rs", "#[link(name = \"clapper\")] extern \"C\" {}");
+        .file(
+            "provider/src/lib.rs",
+            "#[link(name = \"clapper\")] extern \"C\" {}",
+        );
     project.check("README.md -j1", 2);
 
     project.write("provider/src/lib.rs", "");
-    project.edit("provider/build.rs", "={out}\");", "={out}\\ncargo::rustc-link-lib=clapper\");");
+    project.edit(
+        "provider/build.rs",
+        "={out}\");",
+        "={out}\\ncargo::rustc-link-lib=clapper\");",
+    );
     project.check("README.md -j1", 2);
 }
 
@@ -99,7 +126,11 @@ fn a_shared_library_that_only_a_neighbour_links_lends_nothing() {
 fn a_block_that_must_be_alone_gets_no_batched_outcome_from_the_cache() {
     let project = readme(block("expect=runs", "1;") + &block("expect=runs", "2;"));
     project.check("-j1", 2);
-    project.edit("README.md", "expect=runs\n1;", "expect=runs standalone_crate\n1;");
+    project.edit(
+        "README.md",
+        "expect=runs\n1;",
+        "expect=runs standalone_crate\n1;",
+    );
     assert_eq!(project.check("-j1", 2).summary("cache_hits"), 1);
     // The first block has now been built alone, and only the second has not.
     assert_eq!(project.check("-j1 --isolate", 2).summary("cache_hits"), 1);

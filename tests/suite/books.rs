@@ -17,19 +17,32 @@ fn book(chapter: &str) -> Project {
 #[test]
 fn errors_are_located_in_the_included_file() {
     let fence = |directive| format!("```rust\n{{{{#{directive}}}}}\n```\n\n");
-    let forms = ["include ../listing.rs", "include ../listing.rs:body", "rustdoc_include ../listing.rs:4"]
-        .map(fence)
-        .concat();
+    let forms = [
+        "include ../listing.rs",
+        "include ../listing.rs:body",
+        "rustdoc_include ../listing.rs:4",
+    ]
+    .map(fence)
+    .concat();
     let project = book(
         &(forms
             + "1. Item\n\n   ```\n   {{#include ../listing.rs:3:4}}\n   ```\n\n- {{#playground ../listing.rs}}\n"),
     );
     let run = project.json("");
-    assert_eq!(run.places(), [1, 5, 9, 15, 19].map(|line| format!("pages/one.md:{line}")));
+    assert_eq!(
+        run.places(),
+        [1, 5, 9, 15, 19].map(|line| format!("pages/one.md:{line}"))
+    );
     for block in run.events("block") {
-        assert_eq!(block["at"], serde_json::json!({"file": "listing.rs", "line": 4, "column": 5}));
+        assert_eq!(
+            block["at"],
+            serde_json::json!({"file": "listing.rs", "line": 4, "column": 5})
+        );
     }
-    assert_eq!(project.json("pages/one.md:5").verdicts(), ["failed crashed"]);
+    assert_eq!(
+        project.json("pages/one.md:5").verdicts(),
+        ["failed crashed"]
+    );
 }
 
 #[test]
@@ -37,7 +50,9 @@ fn an_include_reads_only_visible_files() {
     let chapter = "<!-- => skipped blocked -->\n```rust\n{{#include ../.token}}\n```\n\n```text\n{{#include ../.token}}\n```\n\n{{#include ../listing.rs:bodi}}\n";
     let run = book(chapter).file(".token", "canary").check("", 1);
     assert_eq!(
-        run.never_says("canary").says("did you mean `body`?").problems("error"),
+        run.never_says("canary")
+            .says("did you mean `body`?")
+            .problems("error"),
         ["pages/one.md:10", "pages/one.md:3"]
     );
 }
@@ -45,16 +60,27 @@ fn an_include_reads_only_visible_files() {
 #[test]
 fn a_hidden_include_is_an_error_in_every_fence_that_is_checked() {
     let fence = |info| format!("```{info}\n{{{{#include ../.token}}}}\n```\n\n");
-    let chapter =
-        [fence("no_run"), fence("should_panic"), "```rust\n```\n\n".into(), fence("text doctest:output")];
+    let chapter = [
+        fence("no_run"),
+        fence("should_panic"),
+        "```rust\n```\n\n".into(),
+        fence("text doctest:output"),
+    ];
     let project = book(&chapter.concat()).file(".token", "");
     let run = project.json("");
     assert_eq!(run.exits(1).verdicts(), ["skipped blocked"; 3]);
-    assert_eq!(run.problems("error"), [2, 6, 13].map(|line| format!("pages/one.md:{line}")));
+    assert_eq!(
+        run.problems("error"),
+        [2, 6, 13].map(|line| format!("pages/one.md:{line}"))
+    );
 
     for share in 1..=4 {
         let run = project.json(&format!("--partition hash:{share}/4"));
-        assert!(run.verdicts().is_empty() || run.status == Some(1), "{}", run.stdout);
+        assert!(
+            run.verdicts().is_empty() || run.status == Some(1),
+            "{}",
+            run.stdout
+        );
     }
 }
 
@@ -71,7 +97,11 @@ fn a_broken_book_toml_is_an_error_with_its_place() {
         ("[output.html.redirect]\n\"/a.html\" = true\n", 2),
         ("[preprocessor]\nextra = 1\n", 2),
     ] {
-        book("").file("book.toml", mistake).run("").exits(2).says(&format!("book.toml:{line}:"));
+        book("")
+            .file("book.toml", mistake)
+            .run("")
+            .exits(2)
+            .says(&format!("book.toml:{line}:"));
     }
 }
 
@@ -95,7 +125,8 @@ fn the_settings_of_other_mdbook_versions_are_passed_over() {
         follow-web-links = true
     "#;
     let saved_on_windows = format!("\u{feff}{}", settings.replace('\n', "\r\n"));
-    let project = book("# a --b\n\n[c](#a---b)\n\n```rust\nlet _: Option<u8> = 1u32.try_into().ok();\n```\n");
+    let project =
+        book("# a --b\n\n[c](#a---b)\n\n```rust\nlet _: Option<u8> = 1u32.try_into().ok();\n```\n");
     project.file("book.toml", saved_on_windows).check("", 1);
 }
 

@@ -25,8 +25,16 @@ fn blocks_see_renamed_dev_and_target_dependencies() {
         .package(".", "top", manifest, "pub const N: u8 = 1;")
         .package("real", "real", "", "pub const N: u8 = 2;")
         .package("posix", "posix", "", "pub const N: u8 = 3;")
-        .package("host", "host-only", "", "#[cfg(not(unix))] compile_error!(\"no\"); pub const N: u8 = 4;");
-    assert_eq!(project.check("--platform all", 6).problems("warning"), ["Cargo.toml:1"]);
+        .package(
+            "host",
+            "host-only",
+            "",
+            "#[cfg(not(unix))] compile_error!(\"no\"); pub const N: u8 = 4;",
+        );
+    assert_eq!(
+        project.check("--platform all", 6).problems("warning"),
+        ["Cargo.toml:1"]
+    );
 }
 
 #[test]
@@ -40,9 +48,16 @@ fn build_scripts_give_cfgs_variables_files_and_native_libraries() {
     }"#;
     let code = r#"assert!(cfg!(scripted) && cfg!(flagged)); assert_eq!((include!(concat!(env!("OUT_DIR"), "/made.rs")), unsafe { p::from_c() }, env!("WORD")), (5, 6, "set"));"#;
     let project = project()
-        .package(".", "p", "", &documented(code, "extern \"C\" { pub fn from_c() -> i32; }"))
+        .package(
+            ".",
+            "p",
+            "",
+            &documented(code, "extern \"C\" { pub fn from_c() -> i32; }"),
+        )
         .file("build.rs", script);
-    project.env("RUSTDOCFLAGS", "--cfg flagged --document-private-items").check("", 1);
+    project
+        .env("RUSTDOCFLAGS", "--cfg flagged --document-private-items")
+        .check("", 1);
 }
 
 #[test]
@@ -93,8 +108,10 @@ fn members_are_selected_as_cargo_selects_them() {
 
 #[test]
 fn an_item_behind_a_feature_names_the_flag() {
-    let project =
-        workspace().file("a/guide.md", block("", "a::Extra;") + &block("features=extra", "a::Extra;"));
+    let project = workspace().file(
+        "a/guide.md",
+        block("", "a::Extra;") + &block("features=extra", "a::Extra;"),
+    );
     assert_eq!(
         project.json("a/guide.md").says("-F extra").verdicts(),
         ["failed compile-error", "skipped feature"]
@@ -106,12 +123,23 @@ fn an_item_behind_a_feature_names_the_flag() {
 fn what_cargo_test_built_is_reused_and_left_fresh() {
     let project = project().package(".", "p", "", &documented("p::f();", "pub fn f() {}"));
     let compiles = || {
-        String::from_utf8(project.tool("cargo").args(["test", "--doc"]).output().unwrap().stderr)
-            .unwrap()
-            .contains("Compiling")
+        String::from_utf8(
+            project
+                .tool("cargo")
+                .args(["test", "--doc"])
+                .output()
+                .unwrap()
+                .stderr,
+        )
+        .unwrap()
+        .contains("Compiling")
     };
     let libraries = || {
-        let entries = project.path("target/debug/deps").read_dir().unwrap().map(Result::unwrap);
+        let entries = project
+            .path("target/debug/deps")
+            .read_dir()
+            .unwrap()
+            .map(Result::unwrap);
         entries
             .map(|entry| (entry.path(), entry.metadata().unwrap().modified().unwrap()))
             .collect::<std::collections::BTreeSet<_>>()
@@ -135,14 +163,24 @@ fn a_library_that_does_not_build_is_an_error() {
 #[test]
 fn a_profile_with_lto_works() {
     project()
-        .package(".", "p", "[profile.release]\nlto = \"thin\"", &documented("p::f();", "pub fn f() {}"))
+        .package(
+            ".",
+            "p",
+            "[profile.release]\nlto = \"thin\"",
+            &documented("p::f();", "pub fn f() {}"),
+        )
         .check("--release", 1);
 }
 
 #[test]
 fn a_dev_dependency_that_is_broken_on_native_is_an_error() {
     let project = readme(block("expect=runs", "helper::N;"))
-        .package(".", "p", "[dev-dependencies]\nhelper = { path = \"helper\" }", "")
+        .package(
+            ".",
+            "p",
+            "[dev-dependencies]\nhelper = { path = \"helper\" }",
+            "",
+        )
         .package("helper", "helper", "", "pub const N: u8 = ();");
     for how in ["", "--untrusted", "--platform all"] {
         project
@@ -151,7 +189,10 @@ fn a_dev_dependency_that_is_broken_on_native_is_an_error() {
             .says("dev-dependencies of `p` do not build: `helper`")
             .says("mismatched types");
     }
-    assert_eq!(project.json("--platform wasm32-wasip1").exits(0).verdicts(), ["skipped dependency"]);
+    assert_eq!(
+        project.json("--platform wasm32-wasip1").exits(0).verdicts(),
+        ["skipped dependency"]
+    );
 }
 
 #[test]
@@ -185,10 +226,17 @@ fn a_library_that_rustc_cannot_load_satisfies_no_compile_fail() {
     build(&["-Zembed-metadata=no", "--emit=link,metadata"]);
     std::fs::remove_file(project.path("libs/libgauge.rmeta")).unwrap();
     for how in ["", "--isolate"] {
-        project.run(how).exits(2).says("cannot use the library `gauge`").says("only metadata stub found");
+        project
+            .run(how)
+            .exits(2)
+            .says("cannot use the library `gauge`")
+            .says("only metadata stub found");
     }
     project.write("libs/libgauge.rlib", "damaged");
-    project.run("").exits(2).says("cannot use the library `gauge`");
+    project
+        .run("")
+        .exits(2)
+        .says("cannot use the library `gauge`");
 }
 
 #[test]
@@ -196,7 +244,15 @@ fn a_full_disk_satisfies_no_compile_fail() {
     // The macro meets the error that a full disk gives, without any disk being filled.
     let library = "#[proc_macro] pub fn save(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n\
                    panic!(\"{}\", std::io::Error::from_raw_os_error(28)) }";
-    let project =
-        readme(block("compile_fail", "m::save!();")).package(".", "m", "[lib]\nproc-macro = true", library);
-    project.run("").exits(2).says("because of this machine").says("No space left on device");
+    let project = readme(block("compile_fail", "m::save!();")).package(
+        ".",
+        "m",
+        "[lib]\nproc-macro = true",
+        library,
+    );
+    project
+        .run("")
+        .exits(2)
+        .says("because of this machine")
+        .says("No space left on device");
 }

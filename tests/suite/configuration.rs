@@ -6,20 +6,37 @@ use crate::{project, readme, sources::listed};
 
 #[test]
 fn folders_take_what_git_does_not_ignore_once() {
-    let files = ["docs/a.md", "docs/deep/b.md", "docs/old/c.md", "docs/ignored.md"];
-    let project = files.iter().fold(project(), |project, file| project.file(file, block("", "")));
-    let project = project
-        .file(".gitignore", "ignored.md")
-        .file("dtrun.toml", "sources = [\"docs/*/*.md\"]\nexclude = [\"docs/old\"]");
-    assert_eq!(project.json("docs docs/a.md").places(), ["docs/a.md:1", "docs/deep/b.md:1"]);
+    let files = [
+        "docs/a.md",
+        "docs/deep/b.md",
+        "docs/old/c.md",
+        "docs/ignored.md",
+    ];
+    let project = files
+        .iter()
+        .fold(project(), |project, file| project.file(file, block("", "")));
+    let project = project.file(".gitignore", "ignored.md").file(
+        "dtrun.toml",
+        "sources = [\"docs/*/*.md\"]\nexclude = [\"docs/old\"]",
+    );
+    assert_eq!(
+        project.json("docs docs/a.md").places(),
+        ["docs/a.md:1", "docs/deep/b.md:1"]
+    );
     assert_eq!(project.run("list").stdout, "docs/deep/b.md:1: compiles\n");
 }
 
 #[test]
 fn a_selection_that_matches_nothing_is_an_error() {
     project().run("").exits(2).says("nothing to check");
-    readme("text\n\n\n").run("README.md:2").exits(2).says("no Rust block at README.md:2");
-    readme("").run("absent.md").exits(2).says("`absent.md` does not exist");
+    readme("text\n\n\n")
+        .run("README.md:2")
+        .exits(2)
+        .says("no Rust block at README.md:2");
+    readme("")
+        .run("absent.md")
+        .exits(2)
+        .says("`absent.md` does not exist");
     readme("no blocks").run("").exits(0);
 }
 
@@ -27,8 +44,15 @@ fn a_selection_that_matches_nothing_is_an_error() {
 fn the_fence_wins_over_the_document_the_flag_and_the_file() {
     let project = readme(block("", "panic!();")).file("dtrun.toml", "expect = \"runs\"");
     let expect = |args| project.json(args).events("block")[0]["expect"].clone();
-    assert_eq!([expect(""), expect("--expect crashes")], ["runs", "crashes"]);
-    project.edit("README.md", "```rust", "<!-- doctest:default expect=warns -->\n```rust");
+    assert_eq!(
+        [expect(""), expect("--expect crashes")],
+        ["runs", "crashes"]
+    );
+    project.edit(
+        "README.md",
+        "```rust",
+        "<!-- doctest:default expect=warns -->\n```rust",
+    );
     assert_eq!(expect("--expect crashes"), "warns");
     project.edit("README.md", "```rust", "```rust no_run");
     assert_eq!(expect("--expect crashes"), "compiles");
@@ -36,9 +60,13 @@ fn the_fence_wins_over_the_document_the_flag_and_the_file() {
 
 #[test]
 fn a_mistake_in_the_file_has_its_line_and_a_suggestion() {
-    let run = readme("").file("dtrun.toml", "links = true\n[limits]\ntimout = \"1s\"").json("");
+    let run = readme("")
+        .file("dtrun.toml", "links = true\n[limits]\ntimout = \"1s\"")
+        .json("");
     assert_eq!(
-        run.exits(2).says("unknown key `timout`; did you mean `timeout`?").problems("error"),
+        run.exits(2)
+            .says("unknown key `timout`; did you mean `timeout`?")
+            .problems("error"),
         ["dtrun.toml:3"]
     );
 }
@@ -46,7 +74,10 @@ fn a_mistake_in_the_file_has_its_line_and_a_suggestion() {
 #[test]
 fn a_broken_predef_fails_once() {
     let run = readme(block("", "") + &block("compile_fail", ""))
-        .file("dtrun.toml", "predef = [\n  \"use std::fmt;\",\n  \"use std::nothing;\",\n]")
+        .file(
+            "dtrun.toml",
+            "predef = [\n  \"use std::fmt;\",\n  \"use std::nothing;\",\n]",
+        )
         .json("");
     assert_eq!(run.exits(1).verdicts(), ["skipped blocked"; 2]);
     assert_eq!(run.problems("error"), ["dtrun.toml:3"]);
@@ -74,9 +105,13 @@ fn flags_externs_edition_and_files_reach_the_block() {
 /// A workspace whose member `own` has this `dtrun.toml`. Its member `other` has none.
 fn members(config: &str) -> Project {
     let features = "[features]\ndefault = [\"usual\"]\nusual = []\nextra = []";
-    let library = "pub const ON: (bool, bool) = (cfg!(feature = \"usual\"), cfg!(feature = \"extra\"));";
+    let library =
+        "pub const ON: (bool, bool) = (cfg!(feature = \"usual\"), cfg!(feature = \"extra\"));";
     project()
-        .file("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"own\", \"other\"]")
+        .file(
+            "Cargo.toml",
+            "[workspace]\nresolver = \"2\"\nmembers = [\"own\", \"other\"]",
+        )
         .package("own", "own", features, library)
         .package("other", "other", features, library)
         .file("own/dtrun.toml", config)
@@ -86,7 +121,9 @@ fn members(config: &str) -> Project {
 fn verdicts_of(run: &Run, member: &str) -> Vec<String> {
     let place = format!("{member}/README.md");
     let all = run.places().into_iter().zip(run.verdicts());
-    all.filter(|(at, _)| at.starts_with(&place)).map(|(_, verdict)| verdict).collect()
+    all.filter(|(at, _)| at.starts_with(&place))
+        .map(|(_, verdict)| verdict)
+        .collect()
 }
 
 #[test]
@@ -107,7 +144,10 @@ fn a_member_s_keys_apply_to_it_and_to_no_other() {
         block("", "let async = 1;"),
         block("", "GIVEN;"),
         block("expect=runs", "assert!(cfg!(mine));"),
-        block("expect=runs", r#"std::fs::read(["da", "ta.txt"].concat()).unwrap();"#),
+        block(
+            "expect=runs",
+            r#"std::fs::read(["da", "ta.txt"].concat()).unwrap();"#,
+        ),
         block("expect=runs", r#"println!("{}", "a".repeat(5000));"#),
         block("", "1> bound\n2"),
         block("expect=runs", r#"std::env::var("GRANTED").unwrap();"#),
@@ -120,8 +160,19 @@ fn a_member_s_keys_apply_to_it_and_to_no_other() {
             .file(&format!("{member}/data.txt"), "");
     }
     let (crashed, rejected) = ("failed crashed", "failed compile-error");
-    let own = [crashed, "passed", "passed", "passed", "passed", "failed output-limit", "passed", "passed"];
-    let other = ["passed", rejected, rejected, crashed, crashed, "passed", rejected, crashed];
+    let own = [
+        crashed,
+        "passed",
+        "passed",
+        "passed",
+        "passed",
+        "failed output-limit",
+        "passed",
+        "passed",
+    ];
+    let other = [
+        "passed", rejected, rejected, crashed, crashed, "passed", rejected, crashed,
+    ];
     for args in [
         "",
         "--workspace",
@@ -135,13 +186,24 @@ fn a_member_s_keys_apply_to_it_and_to_no_other() {
         assert_eq!(verdicts_of(&run, "other"), other, "{args}");
         assert_eq!(run.problems("error"), ["other/README.md:34"], "{args}");
     }
-    assert_eq!(verdicts_of(&project.json("--untrusted"), "own").last().unwrap(), crashed);
+    assert_eq!(
+        verdicts_of(&project.json("--untrusted"), "own")
+            .last()
+            .unwrap(),
+        crashed
+    );
 }
 
 #[test]
 fn a_member_s_sources_replace_the_workspace_s() {
     let mut project = members("sources = [\"docs\"]\nexclude = [\"docs/old.md\"]");
-    for file in ["top.md", "own/README.md", "own/docs/a.md", "own/docs/old.md", "other/README.md"] {
+    for file in [
+        "top.md",
+        "own/README.md",
+        "own/docs/a.md",
+        "own/docs/old.md",
+        "other/README.md",
+    ] {
         project = project.file(file, block("", ""));
     }
     assert_eq!(listed(&project, ""), ["other/README.md", "own/docs/a.md"]);
@@ -149,7 +211,10 @@ fn a_member_s_sources_replace_the_workspace_s() {
     project.write("dtrun.toml", "sources = [\"top.md\"]");
     assert_eq!(listed(&project, "--workspace"), ["own/docs/a.md", "top.md"]);
     assert_eq!(listed(&project, "-p own"), ["own/docs/a.md"]);
-    assert_eq!(listed(&project, "-p other --manifest-path own/Cargo.toml"), ["top.md"]);
+    assert_eq!(
+        listed(&project, "-p other --manifest-path own/Cargo.toml"),
+        ["top.md"]
+    );
     project.write("own/dtrun.toml", "");
     assert_eq!(listed(&project, "-p own"), ["own/README.md"]);
 }
@@ -157,7 +222,10 @@ fn a_member_s_sources_replace_the_workspace_s() {
 #[test]
 fn a_mistake_in_a_member_s_file_stops_only_the_runs_that_need_it() {
     let project = members("expct = \"runs\"").file("other/README.md", block("", ""));
-    assert_eq!(project.json("--workspace").exits(2).problems("error"), ["own/dtrun.toml:1"]);
+    assert_eq!(
+        project.json("--workspace").exits(2).problems("error"),
+        ["own/dtrun.toml:1"]
+    );
     project.check("-p other", 1);
 }
 
@@ -166,8 +234,14 @@ fn a_member_has_its_own_features_and_platforms() {
     let config = "features = [\"extra\"]\nplatforms = [\"native\", \"wasm32-wasip1\"]\n\
                   [platform.wasm32-wasip1]\nno-default-features = true";
     let project = members(config)
-        .file("own/README.md", block("expect=runs", "assert_eq!(own::ON, (cfg!(unix), true));"))
-        .file("other/README.md", block("expect=runs", "assert_eq!(other::ON, (true, false));"));
+        .file(
+            "own/README.md",
+            block("expect=runs", "assert_eq!(own::ON, (cfg!(unix), true));"),
+        )
+        .file(
+            "other/README.md",
+            block("expect=runs", "assert_eq!(other::ON, (true, false));"),
+        );
     project.check("", 3);
     project.check("--platform native", 2);
 
@@ -182,7 +256,10 @@ fn a_member_has_its_own_features_and_platforms() {
 #[test]
 fn a_member_is_not_built_for_the_platforms_of_others() {
     let project = members("platforms = [\"native\"]")
-        .file("own/src/lib.rs", "//! ```\n//! ```\n#[cfg(not(unix))] compile_error!(\"only for the host\");")
+        .file(
+            "own/src/lib.rs",
+            "//! ```\n//! ```\n#[cfg(not(unix))] compile_error!(\"only for the host\");",
+        )
         .file("other/README.md", block("", ""));
     project.check("--platform all", 3);
 
@@ -201,12 +278,21 @@ fn a_page_about_members_with_different_features_sees_libraries_that_fit_together
             "[features]\nextra = []",
             "pub struct A; #[cfg(feature = \"extra\")] pub struct Extra;",
         )
-        .package("other", "other", "[dependencies]\nown = { path = \"../own\" }", "pub fn take(_: own::A) {}")
+        .package(
+            "other",
+            "other",
+            "[dependencies]\nown = { path = \"../own\" }",
+            "pub fn take(_: own::A) {}",
+        )
         .file("README.md", block("", "other::take(own::A);"))
         .file("own/README.md", block("", "own::Extra;"));
     project.check("", 2);
 
-    project.edit("own/Cargo.toml", "[features]", "[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n[features]");
+    project.edit(
+        "own/Cargo.toml",
+        "[features]",
+        "[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n[features]",
+    );
     project.run("").exits(2).says("check them one at a time");
     project.check("-p own", 1);
 }
@@ -214,7 +300,12 @@ fn a_page_about_members_with_different_features_sees_libraries_that_fit_together
 #[test]
 fn a_package_outside_the_workspace_has_its_own_file_too() {
     let project = project()
-        .package(".", "p", "[features]\ntop = []\n[workspace]\nexclude = [\"apart\"]", "")
+        .package(
+            ".",
+            "p",
+            "[features]\ntop = []\n[workspace]\nexclude = [\"apart\"]",
+            "",
+        )
         .package(
             "apart",
             "apart",

@@ -10,26 +10,46 @@ fn scales() -> Project {
     let features = "[features]\ndefault = [\"metric\"]\nmetric = []\nimperial = []";
     let bindings = "[bindings]\n\"scales::bound\" = \"let scale = scales::Scale { tare: 5 };\"";
     project()
-        .package(".", "scales", features, include_str!("../fixtures/rustdoc/lib.rs.txt"))
+        .package(
+            ".",
+            "scales",
+            features,
+            include_str!("../fixtures/rustdoc/lib.rs.txt"),
+        )
         .file("dtrun.toml", bindings)
 }
 
 #[test]
 fn every_form_has_its_true_lines() {
     let project = scales();
-    project.check("--doc --platform all", 33).says("features of `scales` that were off: imperial");
+    project
+        .check("--doc --platform all", 33)
+        .says("features of `scales` that were off: imperial");
     // Now from the cache, and then from the same file as Windows saves it.
     project.check("--doc --platform all", 33);
-    project.write("src/lib.rs", format!("\u{feff}{}", project.read("src/lib.rs").replace('\n', "\r\n")));
+    project.write(
+        "src/lib.rs",
+        format!(
+            "\u{feff}{}",
+            project.read("src/lib.rs").replace('\n', "\r\n")
+        ),
+    );
     project.check("--doc", 16);
 }
 
 #[test]
 fn it_finds_what_cargo_lists() {
     let project = scales();
-    let listed = project.tool("cargo").args(["test", "--doc", "--", "--list"]).output().unwrap();
-    let count =
-        String::from_utf8(listed.stdout).unwrap().lines().filter(|line| line.ends_with(": test")).count();
+    let listed = project
+        .tool("cargo")
+        .args(["test", "--doc", "--", "--list"])
+        .output()
+        .unwrap();
+    let count = String::from_utf8(listed.stdout)
+        .unwrap()
+        .lines()
+        .filter(|line| line.ends_with(": test"))
+        .count();
     assert_eq!(project.run("list --doc").stdout.lines().count(), count);
 }
 
@@ -105,8 +125,12 @@ pub mod m { ^ }
 
 /// The numbers that follow `before` in some lines.
 fn line_numbers(text: &str, before: &str) -> BTreeSet<usize> {
-    let rests = text.lines().filter_map(|line| Some(line.split_once(before)?.1));
-    rests.map(|rest| rest.split([')', ':']).next().unwrap().parse().unwrap()).collect()
+    let rests = text
+        .lines()
+        .filter_map(|line| Some(line.split_once(before)?.1));
+    rests
+        .map(|rest| rest.split([')', ':']).next().unwrap().parse().unwrap())
+        .collect()
 }
 
 #[test]
@@ -119,17 +143,38 @@ fn docs_in_odd_places_are_tested_where_cargo_tests_them() {
             _ => library.push(mark),
         }
     }
-    let project = project().package(".", "p", "", &library).file("src/main.rs", &library);
-    let listed = project.tool("cargo").args(["test", "--doc", "--", "--list"]).output().unwrap();
+    let project = project()
+        .package(".", "p", "", &library)
+        .file("src/main.rs", &library);
+    let listed = project
+        .tool("cargo")
+        .args(["test", "--doc", "--", "--list"])
+        .output()
+        .unwrap();
     let of_cargo = line_numbers(&String::from_utf8(listed.stdout).unwrap(), "(line ");
-    assert!(of_cargo.len() > 50, "{}", String::from_utf8_lossy(&listed.stderr));
-    assert_eq!(line_numbers(&project.run("list --doc").exits(0).stdout, "src/lib.rs:"), of_cargo);
-    assert_eq!(line_numbers(&project.run("list src/main.rs").exits(0).stdout, "src/main.rs:"), of_cargo);
+    assert!(
+        of_cargo.len() > 50,
+        "{}",
+        String::from_utf8_lossy(&listed.stderr)
+    );
+    assert_eq!(
+        line_numbers(&project.run("list --doc").exits(0).stdout, "src/lib.rs:"),
+        of_cargo
+    );
+    assert_eq!(
+        line_numbers(
+            &project.run("list src/main.rs").exits(0).stdout,
+            "src/main.rs:"
+        ),
+        of_cargo
+    );
 }
 
 fn binary(code: &str) -> Project {
     let features = "[features]\ndefault = [\"on\"]\non = []\noff = []";
-    project().package(".", "p", features, "").file("src/main.rs", format!("{code}\nfn main() {{}}\n"))
+    project()
+        .package(".", "p", features, "")
+        .file("src/main.rs", format!("{code}\nfn main() {{}}\n"))
 }
 
 #[test]
@@ -157,11 +202,17 @@ fn a_binary_s_docs_follow_includes_conditions_and_macros() {
             Metre
         }"#,
     );
-    project.write("usage.md", "\u{feff}<!-- => failed crashed at+1 -->\r\n```\r\npanic!();\r\n```\r\n");
+    project.write(
+        "usage.md",
+        "\u{feff}<!-- => failed crashed at+1 -->\r\n```\r\npanic!();\r\n```\r\n",
+    );
     project.write("more.md", "```\n1;\n```\n");
     let mut places = project.check("src/main.rs", 4).places();
     places.sort();
-    assert_eq!(places, ["more.md:1", "src/main.rs:17", "src/main.rs:7", "usage.md:2"]);
+    assert_eq!(
+        places,
+        ["more.md:1", "src/main.rs:17", "src/main.rs:7", "usage.md:2"]
+    );
 }
 
 #[test]
@@ -171,17 +222,44 @@ fn a_binary_s_docs_that_cannot_be_worked_out_stop_the_run() {
     };
     let project = binary("").file(".private.md", "```\nsecret\n```\n");
     for (code, why) in [
-        ("#![doc = other::docs!()]".to_owned(), "only the compiler can expand `docs!`"),
-        ("#![doc = include_str!(\"absent.md\")]".to_owned(), "absent.md"),
-        ("#![doc = include_str!(\"../.private.md\")]".to_owned(), "it is hidden"),
-        ("#![doc = env!(\"HOME\")]".to_owned(), "cargo does not set `HOME`"),
-        ("#![cfg_attr(version(\"1\"), doc = \"```\")]".to_owned(), "cannot be read"),
-        (template("#[doc = $a]", "include_str!(\"a.md\")"), "a macro's caller supplies"),
-        (template("#[doc = concat!(\"```\\n\", stringify!($a))]", "1"), "a macro's caller supplies"),
+        (
+            "#![doc = other::docs!()]".to_owned(),
+            "only the compiler can expand `docs!`",
+        ),
+        (
+            "#![doc = include_str!(\"absent.md\")]".to_owned(),
+            "absent.md",
+        ),
+        (
+            "#![doc = include_str!(\"../.private.md\")]".to_owned(),
+            "it is hidden",
+        ),
+        (
+            "#![doc = env!(\"HOME\")]".to_owned(),
+            "cargo does not set `HOME`",
+        ),
+        (
+            "#![cfg_attr(version(\"1\"), doc = \"```\")]".to_owned(),
+            "cannot be read",
+        ),
+        (
+            template("#[doc = $a]", "include_str!(\"a.md\")"),
+            "a macro's caller supplies",
+        ),
+        (
+            template("#[doc = concat!(\"```\\n\", stringify!($a))]", "1"),
+            "a macro's caller supplies",
+        ),
     ] {
         project.write("src/main.rs", code + "\nfn main() {}");
         let run = project.json("src/main.rs");
-        assert_eq!(run.exits(2).says(why).never_says("secret").problems("error"), ["src/main.rs:1"]);
+        assert_eq!(
+            run.exits(2)
+                .says(why)
+                .never_says("secret")
+                .problems("error"),
+            ["src/main.rs:1"]
+        );
     }
 }
 
@@ -189,22 +267,32 @@ fn a_binary_s_docs_that_cannot_be_worked_out_stop_the_run() {
 fn a_file_that_the_library_only_quotes_has_its_own_docs() {
     let library = "//! ````text\n#![doc = include_str!(\"../examples/e.rs\")]\n//! ````";
     let example = "// => failed crashed\n//! ```\n//! panic!();\n//! ```\nfn main() {}";
-    project().package(".", "p", "", library).file("examples/e.rs", example).check("examples/e.rs", 1);
+    project()
+        .package(".", "p", "", library)
+        .file("examples/e.rs", example)
+        .check("examples/e.rs", 1);
 }
 
 #[test]
 fn one_file_or_line_can_be_selected() {
-    let project = scales().file("src/main.rs", "/// ```\n/// assert!(true);\n/// ```\nfn main() {}");
-    assert_eq!(project.check("src/lib.rs:11", 1).places(), ["src/lib.rs:10"]);
+    let project = scales().file(
+        "src/main.rs",
+        "/// ```\n/// assert!(true);\n/// ```\nfn main() {}",
+    );
+    assert_eq!(
+        project.check("src/lib.rs:11", 1).places(),
+        ["src/lib.rs:10"]
+    );
     assert_eq!(project.check("src/main.rs", 1).places(), ["src/main.rs:1"]);
 }
 
 #[test]
 fn an_included_readme_has_rustdoc_s_dialect_however_it_is_reached() {
     let library = "macro_rules! docs { ($text:expr) => { #[doc = $text] struct Docs; } }\n#[cfg(doctest)] docs!(include_str!(\"../README.md\"));";
-    let project = project()
-        .package(".", "p", "", library)
-        .file("README.md", "[item](Docs)\n\n<!-- => failed crashed at+1 -->\n```\npanic!();\n```\n");
+    let project = project().package(".", "p", "", library).file(
+        "README.md",
+        "[item](Docs)\n\n<!-- => failed crashed at+1 -->\n```\npanic!();\n```\n",
+    );
     for args in ["", "--doc", "README.md", "."] {
         assert_eq!(project.check(args, 1).problems("error"), [""; 0]);
     }
@@ -213,7 +301,13 @@ fn an_included_readme_has_rustdoc_s_dialect_however_it_is_reached() {
 #[test]
 fn tests_that_are_never_run_get_a_warning() {
     let library = "/// ```\n/// #[test] fn t() {}\n/// ```\npub fn f() {}";
-    assert_eq!(project().package(".", "p", "", library).check("", 1).problems("warning"), ["src/lib.rs:1"]);
+    assert_eq!(
+        project()
+            .package(".", "p", "", library)
+            .check("", 1)
+            .problems("warning"),
+        ["src/lib.rs:1"]
+    );
 }
 
 #[test]
@@ -227,24 +321,41 @@ fn a_main_that_is_never_called_has_not_run() {
         ("p::wrap! { fn other() {} }", true),
         ("fn main() {}", true),
     ];
-    let docs = blocks.map(|(code, _)| format!("//! ```\n//! {code}\n//! ```\n")).concat();
+    let docs = blocks
+        .map(|(code, _)| format!("//! ```\n//! {code}\n//! ```\n"))
+        .concat();
     let macros = "#[macro_export] macro_rules! entry { ($body:expr) => { fn main() { $body } } }\n\
                   #[macro_export] macro_rules! wrap { ($item:item) => { $item } }";
     let project = project().package(".", "p", "", &(docs + macros));
     for how in ["--isolate", "", ""] {
         let run = project.check(&format!("--deny-warnings {how}"), blocks.len());
-        let ran: Vec<_> = run.events("block").iter().map(|block| block["ran"] == true).collect();
+        let ran: Vec<_> = run
+            .events("block")
+            .iter()
+            .map(|block| block["ran"] == true)
+            .collect();
         assert_eq!(ran, blocks.map(|(_, ran)| ran));
-        run.says("3 blocks passed with a `fn main` that is never called: src/lib.rs:1, src/lib.rs:4");
+        run.says(
+            "3 blocks passed with a `fn main` that is never called: src/lib.rs:1, src/lib.rs:4",
+        );
     }
 }
 
 #[test]
 fn a_page_that_a_binary_includes_is_read_as_its_docs() {
     let project = project()
-        .file("Cargo.toml", "[package]\nname = \"tool\"\nedition = \"2021\"")
-        .file("src/main.rs", "#![doc = include_str!(\"../README.md\")]\nfn main() {}")
-        .file("README.md", "<!-- => failed crashed -->\n```\npanic!();\n```\n");
+        .file(
+            "Cargo.toml",
+            "[package]\nname = \"tool\"\nedition = \"2021\"",
+        )
+        .file(
+            "src/main.rs",
+            "#![doc = include_str!(\"../README.md\")]\nfn main() {}",
+        )
+        .file(
+            "README.md",
+            "<!-- => failed crashed -->\n```\npanic!();\n```\n",
+        );
     project.check("src/main.rs", 1);
     project.check("README.md src/main.rs", 1);
 }
@@ -254,19 +365,32 @@ fn a_binary_s_conditional_docs_are_checked_only_where_they_hold() {
     let docs = "#![cfg_attr(unix, doc = \"```\")]\n#![cfg_attr(not(unix), doc = \"```ignore\")]\n\
                 //! use std::os::unix;\n//! ```\nfn main() {}";
     let project = project()
-        .file("Cargo.toml", "[package]\nname = \"tool\"\nedition = \"2021\"")
+        .file(
+            "Cargo.toml",
+            "[package]\nname = \"tool\"\nedition = \"2021\"",
+        )
         .file("src/main.rs", docs);
-    assert_eq!(project.json("src/main.rs --platform all").exits(0).verdicts(), ["passed", "skipped ignored"]);
+    assert_eq!(
+        project
+            .json("src/main.rs --platform all")
+            .exits(0)
+            .verdicts(),
+        ["passed", "skipped ignored"]
+    );
 }
 
 #[test]
 fn equal_docs_are_told_apart() {
     let docs = "/// ```\n/// 1;\n/// ```\n";
     let template = "macro_rules! m { ($name:ident) => {\n/// ```\n#[doc = stringify!(p::$name();)]\n/// ```\npub fn $name() {} } }\nm!(a);\nm!(b);";
-    let library =
-        format!("{docs}#[cfg(windows)] pub fn f() {{}}\n{docs}#[cfg(unix)] pub fn f() {{}}\n{template}");
+    let library = format!(
+        "{docs}#[cfg(windows)] pub fn f() {{}}\n{docs}#[cfg(unix)] pub fn f() {{}}\n{template}"
+    );
     assert_eq!(
-        project().package(".", "p", "", &library).check("", 3).places(),
+        project()
+            .package(".", "p", "", &library)
+            .check("", 3)
+            .places(),
         [5, 14, 15].map(|line| format!("src/lib.rs:{line}"))
     );
 }

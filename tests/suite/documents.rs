@@ -5,7 +5,10 @@ use dtrun_tests::block;
 use crate::readme;
 
 fn holds_every_way(text: &str, blocks: usize) {
-    let project = readme(text).file("dtrun.toml", "[bindings]\n\"README.md\" = 'let greeting = \"hello\";'");
+    let project = readme(text).file(
+        "dtrun.toml",
+        "[bindings]\n\"README.md\" = 'let greeting = \"hello\";'",
+    );
     for how in ["--isolate --fresh", "", ""] {
         project.check(&format!("--platform all {how}"), 2 * blocks);
     }
@@ -31,10 +34,16 @@ fn borrows_are_checked_after_code_that_never_finishes() {
     let text = include_str!("../fixtures/scopes/borrows.md");
     holds_every_way(text, 17);
 
-    let setup = block("doctest:setup", "fn load() -> ! { loop {} }\nlet name: String = load();");
+    let setup = block(
+        "doctest:setup",
+        "fn load() -> ! { loop {} }\nlet name: String = load();",
+    );
     let moved = block("", "drop(name);\nname.len();");
     holds_every_way(
-        &format!("{setup}<!-- => failed compile-error at+2 -->\n{moved}{}", block("", "name.len();")),
+        &format!(
+            "{setup}<!-- => failed compile-error at+2 -->\n{moved}{}",
+            block("", "name.len();")
+        ),
         3,
     );
 }
@@ -62,7 +71,9 @@ fn every_form_of_transcript() {
 fn wrong_transcripts() {
     holds_every_way(include_str!("../fixtures/transcripts/wrong.md"), 10);
     let run = readme(include_str!("../fixtures/transcripts/wrong.md")).run("README.md:2 --verbose");
-    run.says("- 3\n  + 2").says("- 5\n  + 4").says("wrong 2> 2 + 2");
+    run.says("- 3\n  + 2")
+        .says("- 5\n  + 4")
+        .says("wrong 2> 2 + 2");
 }
 
 #[test]
@@ -84,7 +95,8 @@ fn a_selected_block_reports_what_blocks_it() {
 
 #[test]
 fn unexpected_warnings_are_counted() {
-    let project = readme(block("", "#[deprecated] fn old() {}\nold();") + &block("", "let unused = 1;"));
+    let project =
+        readme(block("", "#[deprecated] fn old() {}\nold();") + &block("", "let unused = 1;"));
     let run = project.check("", 2);
     assert_eq!(
         (run.summary("warnings"), run.problems("warning")),
@@ -102,8 +114,14 @@ fn all_mistakes_are_shown_at_once() {
         "features=a",
         "doctest:setup scope=nested",
     ];
-    let text = blocks.map(|words| block(words, "")).concat() + "<!-- doctest:default expect=runs -->\n";
+    let text =
+        blocks.map(|words| block(words, "")).concat() + "<!-- doctest:default expect=runs -->\n";
     let run = readme(text).json("");
-    run.exits(2).says("did you mean `runs`?").says("did you mean `wasm32-wasip1`?");
-    assert_eq!(run.problems("error"), [1, 5, 9, 13, 17, 21].map(|line| format!("README.md:{line}")));
+    run.exits(2)
+        .says("did you mean `runs`?")
+        .says("did you mean `wasm32-wasip1`?");
+    assert_eq!(
+        run.problems("error"),
+        [1, 5, 9, 13, 17, 21].map(|line| format!("README.md:{line}"))
+    );
 }

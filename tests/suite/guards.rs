@@ -21,14 +21,20 @@ fn refused(project: Project, flags: &str, actions: &[&str]) {
             "expect=runs",
             &format!(
                 "{}use std::{{fs, os::unix::fs::*}};\n{}",
-                if action.contains("unsafe") { prelude } else { "" },
+                if action.contains("unsafe") {
+                    prelude
+                } else {
+                    ""
+                },
                 action.replace("CANARY", canary.to_str().unwrap())
             ),
         )
     };
     let mut project = project.file("README.md", actions.iter().map(code).collect::<String>());
     let state = || {
-        fs::metadata(&canary).map(|file| (file.len(), file.permissions(), file.modified().unwrap())).unwrap()
+        fs::metadata(&canary)
+            .map(|file| (file.len(), file.permissions(), file.modified().unwrap()))
+            .unwrap()
     };
     let before = state();
     for abi in ["2", "99"] {
@@ -110,8 +116,19 @@ fn the_network_cannot_be_reached() {
         "std::os::unix::net::UnixDatagram::pair().unwrap().0.send_to(b\"a\", {:?}).unwrap();",
         socket.to_str().unwrap()
     );
-    let connect = format!("std::net::TcpStream::connect(\"{}\").unwrap();", listener.local_addr().unwrap());
-    refused(project, "", &[&connect, "std::net::UdpSocket::bind(\"127.0.0.1:0\").unwrap();", &to_socket]);
+    let connect = format!(
+        "std::net::TcpStream::connect(\"{}\").unwrap();",
+        listener.local_addr().unwrap()
+    );
+    refused(
+        project,
+        "",
+        &[
+            &connect,
+            "std::net::UdpSocket::bind(\"127.0.0.1:0\").unwrap();",
+            &to_socket,
+        ],
+    );
     // The network does not include the machine's own sockets.
     refused(crate::project(), "--allow net", &[&to_socket]);
 }
@@ -156,8 +173,7 @@ fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
         canary.to_str().unwrap()
     );
     // Alone, its parent is dtrun. So this passes only in a server's child.
-    let is_forked =
-        "assert_ne!(std::os::unix::process::parent_id().to_string(), std::env::var(\"DTRUN_PID\").unwrap());";
+    let is_forked = "assert_ne!(std::os::unix::process::parent_id().to_string(), std::env::var(\"DTRUN_PID\").unwrap());";
     let blocks = [
         block("expect=runs", &code),
         block("expect=runs", "std::fs::write(\"left\", \"\").unwrap();"),
@@ -166,7 +182,10 @@ fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
     let project = project.file("README.md", blocks.concat().repeat(2));
     project.check("-j1", 6);
 
-    project.write("README.md", block("expect=runs", &format!("{is_forked}{code}")).repeat(2));
+    project.write(
+        "README.md",
+        block("expect=runs", &format!("{is_forked}{code}")).repeat(2),
+    );
     let run = project
         .tool("sh")
         .args([
@@ -177,7 +196,14 @@ fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
         .output();
     let run = dtrun_tests::Run::from(run.unwrap());
     let has_server = run.summary("protections")["landlock_abi"].as_u64().unwrap() >= 6;
-    assert_eq!(run.verdicts(), [if has_server { "passed" } else { "failed crashed" }; 2]);
+    assert_eq!(
+        run.verdicts(),
+        [if has_server {
+            "passed"
+        } else {
+            "failed crashed"
+        }; 2]
+    );
 }
 
 #[test]
@@ -186,10 +212,14 @@ fn no_variable_or_descriptor_of_dtrun_s_reaches_a_block() {
         "expect=runs",
         "assert!(option_env!(\"CARGO_REGISTRY_TOKEN\").is_none() && std::env::var(\"CARGO_REGISTRY_TOKEN\").is_err());",
     ));
-    let project = project.package(".", "p", "", "").env("CARGO_REGISTRY_TOKEN", SECRET);
+    let project = project
+        .package(".", "p", "", "")
+        .env("CARGO_REGISTRY_TOKEN", SECRET);
     project.check("--platform all", 2);
     assert_eq!(
-        project.json("--platform all --allow-env CARGO_REGISTRY_TOKEN").verdicts(),
+        project
+            .json("--platform all --allow-env CARGO_REGISTRY_TOKEN")
+            .verdicts(),
         ["failed crashed"; 2]
     );
 
@@ -224,7 +254,12 @@ fn wasm_sees_only_its_scratch_folder_and_what_is_granted() {
             ),
         ),
     );
-    assert_eq!(project.json("--platform wasm32-wasip1,wasm32-wasip2").verdicts(), ["failed crashed"; 2]);
+    assert_eq!(
+        project
+            .json("--platform wasm32-wasip1,wasm32-wasip2")
+            .verdicts(),
+        ["failed crashed"; 2]
+    );
     project.check("--platform all,wasm32-wasip2 --allow-read ../granted", 3);
 }
 
@@ -254,7 +289,9 @@ fn ordinary_examples_need_no_grant() {
         std::fs::copy("data/a.txt", std::env::temp_dir().join("b.txt"))?;
         std::fs::write("data/a.txt", "only the copy")?;
         assert_eq!(std::fs::read("b.txt")?, b"a");"#;
-    let project = readme(block("expect=runs", code)).file("data/a.txt", "a").env("DTRUN_LANDLOCK_ABI", "2");
+    let project = readme(block("expect=runs", code))
+        .file("data/a.txt", "a")
+        .env("DTRUN_LANDLOCK_ABI", "2");
     project.check("", 1);
     assert_eq!(project.read("data/a.txt"), "a");
 }
@@ -269,7 +306,10 @@ fn a_grant_is_only_for_its_sources_and_a_refusal_names_it() {
     let project = project()
         .file("granted/a.md", &text)
         .file("other.md", &text)
-        .file("dtrun.toml", "[[grant]]\nsources = [\"granted\"]\nallow = [\"net\", \"spawn\"]");
+        .file(
+            "dtrun.toml",
+            "[[grant]]\nsources = [\"granted\"]\nallow = [\"net\", \"spawn\"]",
+        );
     let run = project.json(".");
     assert_eq!(
         run.says("`--allow net`").says("`--allow spawn`").verdicts(),
@@ -281,7 +321,11 @@ fn a_grant_is_only_for_its_sources_and_a_refusal_names_it() {
 #[test]
 fn without_a_jail_it_refuses_to_run() {
     let project = readme(block("expect=runs", "")).env("DTRUN_LANDLOCK_ABI", "1");
-    project.run("").exits(2).says("Landlock ABI 1 is too old").says("`--no-jail`");
+    project
+        .run("")
+        .exits(2)
+        .says("Landlock ABI 1 is too old")
+        .says("`--no-jail`");
     project.run("doctor").exits(1).says("No jail");
     project.check("--no-jail --platform all", 2);
 }
@@ -304,14 +348,17 @@ fn no_process_outlives_dtrun_and_the_next_run_sweeps_up() {
         let code = format!(
             "std::process::Command::new(\"sh\").args([\"-c\", \"sleep 100; :\", {mark:?}]).status().unwrap();"
         );
-        let project = project.file("README.md", block("expect=runs", &code)).file("empty.md", "");
+        let project = project
+            .file("README.md", block("expect=runs", &code))
+            .file("empty.md", "");
         let is_alive = || {
             let commands = fs::read_dir("/proc")
                 .unwrap()
                 .flatten()
                 .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
             commands.into_iter().any(|command| {
-                command.starts_with(b"sh\0-c\0") && command.ends_with(format!("{mark}\0").as_bytes())
+                command.starts_with(b"sh\0-c\0")
+                    && command.ends_with(format!("{mark}\0").as_bytes())
             })
         };
         let litter = || {
@@ -322,7 +369,10 @@ fn no_process_outlives_dtrun_and_the_next_run_sweeps_up() {
                 .count()
         };
 
-        let mut dtrun = project.command("--allow spawn --timeout 100s").spawn().unwrap();
+        let mut dtrun = project
+            .command("--allow spawn --timeout 100s")
+            .spawn()
+            .unwrap();
         eventually("the block's own child starts", is_alive);
         assert!(
             project

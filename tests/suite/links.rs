@@ -46,7 +46,10 @@ fn only_broken_links_are_reported() {
     run.exits(1)
         .says("no heading `#instal`; did you mean `#install`?")
         .says("did you mean `docs/a page.md`?");
-    assert_eq!(run.problems("error"), [2, 3, 4, 5, 6, 10].map(|line| format!("README.md:{line}")));
+    assert_eq!(
+        run.problems("error"),
+        [2, 3, 4, 5, 6, 10].map(|line| format!("README.md:{line}"))
+    );
     project.run("--no-links").exits(0);
 }
 
@@ -55,7 +58,11 @@ fn a_suggestion_never_quotes_a_private_file() {
     let project = readme("[a](.notes.md#passphrase-i)\n[b](notes.md#passphrase-i)\n")
         .file(".notes.md", "# Passphrase is")
         .file("notes.md", "# Passphrase in");
-    project.run("").exits(1).never_says("passphrase-is").says("passphrase-in");
+    project
+        .run("")
+        .exits(1)
+        .never_says("passphrase-is")
+        .says("passphrase-in");
 }
 
 #[test]
@@ -86,7 +93,9 @@ fn an_anchor_in_a_file_that_cannot_be_read_is_an_error() {
         .file("latin1.md", b"# a\n\xe9")
         .file("latin1.html", b"<p id=a>\xe9")
         .file("sub/README.md", b"# a\n\xe9");
-    check_links(&project, "README.md").says("cannot look for `#a`").says("not UTF-8");
+    check_links(&project, "README.md")
+        .says("cannot look for `#a`")
+        .says("not UTF-8");
 
     let project = book("", "[dead](latin1.html#a)\n[live](latin1.html)\n");
     check_links(&project.file("src/latin1.html", b"<p id=a>\xe9"), LINKS).says("not UTF-8");
@@ -94,10 +103,11 @@ fn an_anchor_in_a_file_that_cannot_be_read_is_an_error() {
 
 #[test]
 fn a_folder_has_the_anchors_of_its_readme() {
-    let project = readme("[live](a#one)\n[dead](a#two)\n[dead](b/#one)\n[live](b#readme)\n[live](c#one)\n")
-        .file("a/readme.markdown", "# One")
-        .file("b/code.rs", "")
-        .file("c/README.rst", "One\n===");
+    let project =
+        readme("[live](a#one)\n[dead](a#two)\n[dead](b/#one)\n[live](b#readme)\n[live](c#one)\n")
+            .file("a/readme.markdown", "# One")
+            .file("b/code.rs", "")
+            .file("c/README.rst", "One\n===");
     check_links(&project, "README.md");
 }
 
@@ -255,7 +265,8 @@ fn a_chapter_has_the_anchors_that_mdbook_gives_it() {
 ";
     check_links(&book("", &format!("{ANCHORS}{links}")), LINKS);
 
-    let settings = "[output.html]\nsmart-punctuation = false\ndefinition-lists = false\nadmonitions = false";
+    let settings =
+        "[output.html]\nsmart-punctuation = false\ndefinition-lists = false\nadmonitions = false";
     let links = "
 [live](#the---quiet-flag---loud) [live](#note-inside)
 [dead](#the-quiet-flag---loud)
@@ -302,7 +313,10 @@ fn a_path_from_the_root_starts_where_the_book_is_served() {
 #[test]
 fn an_included_link_starts_at_the_chapter() {
     let project = book("", "{{#include parts/part.md}}\n\n[live](#part)\n")
-        .file("src/parts/part.md", "# Part\n[live](page.md)\n[live](parts/beside.txt)\n[dead](beside.txt)\n")
+        .file(
+            "src/parts/part.md",
+            "# Part\n[live](page.md)\n[live](parts/beside.txt)\n[dead](beside.txt)\n",
+        )
         .file("src/parts/beside.txt", "");
     check_links(&project, "src/parts/part.md");
 }
@@ -311,7 +325,10 @@ fn an_included_link_starts_at_the_chapter() {
 fn without_the_default_preprocessors_a_readme_keeps_its_name_and_nothing_is_included() {
     let settings = "[build]\nuse-default-preprocessors = false\n";
     let links = "{{#include part.md}}\n\n[live](sub/README.md#sub)\n[dead](sub/)\n[dead](#part)\n";
-    check_links(&book(settings, links).file("src/part.md", "# Part\n[unbuilt](gone.md)"), LINKS);
+    check_links(
+        &book(settings, links).file("src/part.md", "# Part\n[unbuilt](gone.md)"),
+        LINKS,
+    );
 
     let settings = format!("{settings}[preprocessor.index]\n[preprocessor.links]\n");
     let links = "{{#include part.md}}\n\n[dead](sub/README.md#sub)\n[live](sub/) [live](#part)\n";
@@ -336,5 +353,11 @@ r[expr.block]
 [dead](page.md#L10)
 ";
     check_links(&book("[preprocessor.extra]\noptional = true", links), LINKS);
-    check_links(&book("[preprocessor.extra]\nrenderers = [\"pdf\"]", "[dead](std)\n"), LINKS);
+    check_links(
+        &book(
+            "[preprocessor.extra]\nrenderers = [\"pdf\"]",
+            "[dead](std)\n",
+        ),
+        LINKS,
+    );
 }

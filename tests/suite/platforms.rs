@@ -10,7 +10,10 @@ fn each_assumption_fails_on_exactly_its_platforms() {
         "<!-- => passed | failed crashed at+1 | failed crashed at+1 | failed crashed at+1 | passed -->\n",
         &block("expect=runs", "assert_eq!(usize::BITS, 64);"),
         "<!-- => passed | failed crashed at+2 | failed crashed at+2 | failed crashed at+2 | failed compile-error -->\n",
-        &block("expect=runs", "let _before = 1;\nstd::thread::spawn(|| ()).join().unwrap();"),
+        &block(
+            "expect=runs",
+            "let _before = 1;\nstd::thread::spawn(|| ()).join().unwrap();",
+        ),
         "<!-- => passed | passed | passed | passed | failed compile-error -->\n",
         &block(
             "",
@@ -38,21 +41,35 @@ fn each_assumption_fails_on_exactly_its_platforms() {
 #[test]
 fn another_linux_target_runs_under_cargo_s_runner_in_the_jail() {
     let project = readme(block("expect=runs", "")).file("../canary", "").file(".cargo/config.toml", "[target.i686-unknown-linux-musl]\nrunner = [\"sh\", \"-c\", \"echo under the runner; read line < $1\", \"sh\", \"CANARY\"]");
-    project.edit(".cargo/config.toml", "CANARY", project.outside().join("canary").to_str().unwrap());
+    project.edit(
+        ".cargo/config.toml",
+        "CANARY",
+        project.outside().join("canary").to_str().unwrap(),
+    );
     let run = project.run("--platform i686-unknown-linux-musl");
-    run.exits(1).says("expected the program to start").says("| under the runner").says("Permission denied");
+    run.exits(1)
+        .says("expected the program to start")
+        .says("| under the runner")
+        .says("Permission denied");
 }
 
 #[test]
 fn a_named_platform_is_only_for_the_blocks_that_name_it() {
     let project = readme(block("", "") + &block("platform=wasm32-wasip1", ""));
-    assert_eq!(project.json("").verdicts(), ["passed", "skipped platform", "passed"]);
-    assert_eq!(project.json("--platform native").verdicts(), ["passed", "skipped platform"]);
+    assert_eq!(
+        project.json("").verdicts(),
+        ["passed", "skipped platform", "passed"]
+    );
+    assert_eq!(
+        project.json("--platform native").verdicts(),
+        ["passed", "skipped platform"]
+    );
 }
 
 #[test]
 fn each_platform_has_its_features_and_a_broken_one_costs_only_itself() {
-    let library = "#[cfg(all(feature = \"threads\", not(unix)))] compile_error!(\"no threads here\");";
+    let library =
+        "#[cfg(all(feature = \"threads\", not(unix)))] compile_error!(\"no threads here\");";
     let project = readme(block("", "") + &block("", "")).package(
         ".",
         "p",
@@ -66,9 +83,15 @@ fn each_platform_has_its_features_and_a_broken_one_costs_only_itself() {
     );
     assert_eq!(run.problems("error"), ["Cargo.toml:1"]);
     project.write("native.md", block("platform=native", ""));
-    assert_eq!(project.json("native.md --platform all").exits(0).verdicts(), ["passed", "skipped platform"]);
+    assert_eq!(
+        project.json("native.md --platform all").exits(0).verdicts(),
+        ["passed", "skipped platform"]
+    );
     project
-        .file("dtrun.toml", "[platform.wasm32-wasip1]\nno-default-features = true")
+        .file(
+            "dtrun.toml",
+            "[platform.wasm32-wasip1]\nno-default-features = true",
+        )
         .check("--platform all", 4);
 }
 
@@ -78,18 +101,33 @@ fn a_missing_emulator_linker_or_runner_is_an_error_unless_nothing_is_to_run() {
     let project = readme(block("expect=runs", "assert_eq!(1, 2);"));
     let platform = format!("--platform {target}");
     for (setting, tool) in [("linker", "absent-gcc"), ("runner", "absent-emulator")] {
-        project.write(".cargo/config.toml", format!("[target.{target}]\n{setting} = \"{tool}\""));
+        project.write(
+            ".cargo/config.toml",
+            format!("[target.{target}]\n{setting} = \"{tool}\""),
+        );
         project.run(&platform).exits(2).says(tool).says("--no-run");
-        assert_eq!(project.check(&format!("{platform} --no-run"), 1).summary("ran"), 0);
+        assert_eq!(
+            project
+                .check(&format!("{platform} --no-run"), 1)
+                .summary("ran"),
+            0
+        );
     }
     project.write("dtrun.toml", format!("[platform.{target}]\nrun = false"));
-    assert_eq!(project.json(&format!("--platform native,{target}")).verdicts(), ["failed crashed", "passed"]);
+    assert_eq!(
+        project
+            .json(&format!("--platform native,{target}"))
+            .verdicts(),
+        ["failed crashed", "passed"]
+    );
 }
 
 #[test]
 fn the_absence_of_std_satisfies_no_compile_fail() {
     let project = readme(include_str!("../fixtures/expectations/bare_metal.md"));
     for how in ["--isolate", "", ""] {
-        project.check(&format!("--platform thumbv7em-none-eabihf {how}"), 9).says("has no `std`");
+        project
+            .check(&format!("--platform thumbv7em-none-eabihf {how}"), 9)
+            .says("has no `std`");
     }
 }

@@ -10,7 +10,10 @@ use crate::{eventually, readme};
 fn a_failure_shows_its_source_and_how_to_rerun_it() {
     let project = readme(format!(
         "# Sizes\n\n{}",
-        block("expect=runs", "let bits = usize::BITS;\n\tassert!(bits == 64, \"narrow\");")
+        block(
+            "expect=runs",
+            "let bits = usize::BITS;\n\tassert!(bits == 64, \"narrow\");"
+        )
     ));
     let run = project.run("--platform all --color never");
     let timeless: Vec<_> = run
@@ -18,10 +21,15 @@ fn a_failure_shows_its_source_and_how_to_rerun_it() {
         .stderr
         .lines()
         .map(|line| {
-            line.split_once('[').zip(line.split_once("s] ")).map_or(line.into(), |(a, b)| [a.0, b.1].concat())
+            line.split_once('[')
+                .zip(line.split_once("s] "))
+                .map_or(line.into(), |(a, b)| [a.0, b.1].concat())
         })
         .collect();
-    assert_eq!(timeless.join("\n"), include_str!("../fixtures/reports/failure.txt").trim_end());
+    assert_eq!(
+        timeless.join("\n"),
+        include_str!("../fixtures/reports/failure.txt").trim_end()
+    );
     project.run("--platform all --color always").says("\x1b[");
     project
         .run("--platform all --message-format short")
@@ -31,23 +39,31 @@ fn a_failure_shows_its_source_and_how_to_rerun_it() {
 
 #[test]
 fn the_summary_and_hints_say_what_to_do_next() {
-    let run =
-        readme(block("", "assert!(false);") + &block("", "connect(server)?;") + &block("", "let a = ...;"))
-            .run("");
+    let run = readme(
+        block("", "assert!(false);") + &block("", "connect(server)?;") + &block("", "let a = ...;"),
+    )
+    .run("");
     run.says("1 block with assertions only compiled; `--expect runs` runs them");
     assert_eq!(run.stderr.matches("add `ignore` to its fence").count(), 2);
 }
 
 #[test]
 fn what_a_block_prints_stays_text() {
-    let hostile = r#""\n::error::a\r::error::b\n  ::error::c ##[error]d \x1b[2J \u{9b}2J ]]><b>\u{fffe}""#;
-    let text = block("expect=runs", &format!("println!({hostile}); panic!({hostile});"))
-        + &block("", &format!("compile_error!({hostile});"))
+    let hostile =
+        r#""\n::error::a\r::error::b\n  ::error::c ##[error]d \x1b[2J \u{9b}2J ]]><b>\u{fffe}""#;
+    let text = block(
+        "expect=runs",
+        &format!("println!({hostile}); panic!({hostile});"),
+    ) + &block("", &format!("compile_error!({hostile});"))
         + &block("", &format!("1> print!({hostile})\nx"));
     let project = readme(format!("# \x1b[2J ##[error]\n\n{text}[a](%0A::error::e)\n"));
     for format in ["human", "short", "json", "github"] {
         let run = project.run(&format!("--message-format {format} --junit junit.xml"));
-        run.exits(1).never_says("\x1b").never_says("\u{9b}").never_says("\r").never_says("##[");
+        run.exits(1)
+            .never_says("\x1b")
+            .never_says("\u{9b}")
+            .never_says("\r")
+            .never_says("##[");
         assert!(
             run.stdout
                 .lines()
@@ -67,7 +83,9 @@ fn ci_gets_annotations_a_job_summary_and_junit() {
     let project = crate::project()
         .file(
             "a,b.md",
-            block("", "") + &block("ignore", "") + &block("expect=runs", "panic!(\"100%\\nwrong\");"),
+            block("", "")
+                + &block("ignore", "")
+                + &block("expect=runs", "panic!(\"100%\\nwrong\");"),
         )
         .env("GITHUB_STEP_SUMMARY", "summary.md");
     let run = project.run("a,b.md --message-format github --junit reports/junit.xml");
@@ -75,8 +93,16 @@ fn ci_gets_annotations_a_job_summary_and_junit() {
         run.stdout,
         "::error file=a%2Cb.md,line=10,col=1,title=dtrun%3A crashed on native::expected this block to run, but it panicked: 100%25%0Awrong\n"
     );
-    assert!(project.read("reports/junit.xml").contains(r#"<testsuites name="dtrun" tests="3" failures="1""#));
-    assert!(project.read("summary.md").contains("| a,b.md | ❌ 1/2, 1 skipped |"));
+    assert!(
+        project
+            .read("reports/junit.xml")
+            .contains(r#"<testsuites name="dtrun" tests="3" failures="1""#)
+    );
+    assert!(
+        project
+            .read("summary.md")
+            .contains("| a,b.md | ❌ 1/2, 1 skipped |")
+    );
     assert_eq!(
         ["<testcase ", "<failure ", "<skipped "]
             .map(|tag| project.read("reports/junit.xml").matches(tag).count()),
@@ -96,16 +122,24 @@ fn partitions_add_up_to_the_whole_run() {
     let [mut joined, mut whole] = [shares.concat(), found("")];
     joined.sort();
     whole.sort();
-    assert!(shares.iter().all(|share| !share.is_empty()) && joined == whole, "{shares:?}");
+    assert!(
+        shares.iter().all(|share| !share.is_empty()) && joined == whole,
+        "{shares:?}"
+    );
 }
 
 #[test]
 fn fail_fast_stops_and_says_so() {
     let project = readme(
-        block("standalone_crate", &"let a: u8 = ();".repeat(9)) + &block("standalone_crate", "").repeat(4),
+        block("standalone_crate", &"let a: u8 = ();".repeat(9))
+            + &block("standalone_crate", "").repeat(4),
     );
     assert_eq!(
-        project.json("--fail-fast -j1").exits(1).says("4 blocks not checked").verdicts(),
+        project
+            .json("--fail-fast -j1")
+            .exits(1)
+            .says("4 blocks not checked")
+            .verdicts(),
         ["failed compile-error"]
     );
 }
@@ -114,18 +148,29 @@ fn fail_fast_stops_and_says_so() {
 fn watch_reruns_only_what_a_save_changed() {
     let project = readme(block("", "1;") + &block("", "2;"));
     let log = project.outside().join("log");
-    let mut dtrun =
-        project.command("--watch").stderr(Stdio::from(std::fs::File::create(&log).unwrap())).spawn().unwrap();
+    let mut dtrun = project
+        .command("--watch")
+        .stderr(Stdio::from(std::fs::File::create(&log).unwrap()))
+        .spawn()
+        .unwrap();
     let has_said = |text: &str| std::fs::read_to_string(&log).unwrap().contains(text);
     eventually("the first run ends", || has_said("Watching"));
     project.edit("README.md", "2;", "22;");
-    eventually("one block is checked again", || has_said("2 only compiled, 1 cached"));
+    eventually("one block is checked again", || {
+        has_said("2 only compiled, 1 cached")
+    });
     dtrun.kill().unwrap();
     dtrun.wait().unwrap();
 }
 
 #[test]
 fn help_has_examples_and_completions_have_the_flags() {
-    crate::project().run("--help").exits(0).says("dtrun --platform all");
-    crate::project().run("completions bash").exits(0).says("--install-targets");
+    crate::project()
+        .run("--help")
+        .exits(0)
+        .says("dtrun --platform all");
+    crate::project()
+        .run("completions bash")
+        .exits(0)
+        .says("--install-targets");
 }

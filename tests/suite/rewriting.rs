@@ -15,8 +15,14 @@ fn as_windows_saves(text: &str) -> String {
 fn fmt_keeps_hidden_lines_margins_endings_and_mode() {
     let before = "- > ```rust\n  > # fn   hidden( ) {}\n  > if a{b(\"x\n  >   y\")}\n  >\n  > #[path=\"other.rs\"] mod m;\n  > ```\n\n```rust noformat\na ( );\n```\n\n```rust\na ( ;\n```\ntrailing  ";
     let after = before
-        .replace("if a{b(\"x\n  >   y\")}", "if a {\n  > \tb(\"x\n  >   y\")\n  > }")
-        .replace("#[path=\"other.rs\"] mod", "#[path = \"other.rs\"]\n  > mod");
+        .replace(
+            "if a{b(\"x\n  >   y\")}",
+            "if a {\n  > \tb(\"x\n  >   y\")\n  > }",
+        )
+        .replace(
+            "#[path=\"other.rs\"] mod",
+            "#[path = \"other.rs\"]\n  > mod",
+        );
     let project = readme(as_windows_saves(before))
         .file("rustfmt.toml", "hard_tabs = true")
         .file("other.rs", "fn  a( ){}");
@@ -29,14 +35,28 @@ fn fmt_keeps_hidden_lines_margins_endings_and_mode() {
         (project.read("README.md"), project.read("other.rs")),
         (as_windows_saves(&after), "fn  a( ){}".into())
     );
-    assert_eq!(project.path("README.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        project
+            .path("README.md")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
     project.run("fmt --check").exits(0);
 }
 
 #[test]
 fn format_true_formats_doc_comments_before_each_run() {
     let project = project()
-        .package(".", "p", "", "    /// ```\n    /// if true{p::f()}\n    /// ```\npub fn  f() {}")
+        .package(
+            ".",
+            "p",
+            "",
+            "    /// ```\n    /// if true{p::f()}\n    /// ```\npub fn  f() {}",
+        )
         .file("dtrun.toml", "format = true");
     project.check("", 1);
     assert_eq!(
@@ -53,7 +73,10 @@ fn bless_rewrites_only_wrong_expected_text() {
         as_windows_saves(
             &text
                 .split(['«', '»'])
-                .map(|part| part.split_once('|').map_or(part, |both| if new { both.1 } else { both.0 }))
+                .map(|part| {
+                    part.split_once('|')
+                        .map_or(part, |both| if new { both.1 } else { both.0 })
+                })
                 .collect::<String>(),
         )
     };
@@ -107,9 +130,15 @@ fn adopt_marks_what_fails_and_starts_green() {
         ("scope=inherited", "a;"),
     ];
     let project = readme(blocks.map(|(words, code)| block(words, code)).concat());
-    project.run("adopt --platform all").exits(0).says("README.md:5 as ```rust,ignore title=\"a\"");
+    project
+        .run("adopt --platform all")
+        .exits(0)
+        .says("README.md:5 as ```rust,ignore title=\"a\"");
     let text = project.read("README.md");
-    let fences: Vec<_> = text.lines().filter_map(|line| line.trim_end().strip_prefix("```rust")).collect();
+    let fences: Vec<_> = text
+        .lines()
+        .filter_map(|line| line.trim_end().strip_prefix("```rust"))
+        .collect();
     assert_eq!(
         fences,
         [
@@ -132,14 +161,28 @@ fn adopt_says_what_to_do_about_a_missing_grant_or_stale_text() {
         + &block("", "1> panic!(\"new\")\n** panic: old");
     let project = readme(&text);
     let run = project.json("adopt");
-    run.exits(1).says("lacks a grant: pass `--allow spawn`").says("accept the new text with `dtrun --bless`");
-    assert_eq!(run.problems("warning"), ["README.md:1", "README.md:5", "README.md:13"]);
+    run.exits(1)
+        .says("lacks a grant: pass `--allow spawn`")
+        .says("accept the new text with `dtrun --bless`");
+    assert_eq!(
+        run.problems("warning"),
+        ["README.md:1", "README.md:5", "README.md:13"]
+    );
     assert_eq!(project.read("README.md"), text);
 
     // No grant lets wasm start a process, and text that is right on one platform is not stale.
-    project.write("README.md", block("expect=runs", spawns) + &block("", "1> cfg!(unix)\ntrue"));
+    project.write(
+        "README.md",
+        block("expect=runs", spawns) + &block("", "1> cfg!(unix)\ntrue"),
+    );
     project.run("adopt --platform all").exits(1);
-    assert_eq!(project.read("README.md").matches("```rust,ignore-wasm32-wasip1 ").count(), 2);
+    assert_eq!(
+        project
+            .read("README.md")
+            .matches("```rust,ignore-wasm32-wasip1 ")
+            .count(),
+        2
+    );
     project.run("--platform all --allow spawn").exits(0);
 }
 
@@ -159,15 +202,29 @@ fn adopt_marks_the_cfg_attr_fence_that_is_on() {
 
 #[test]
 fn bless_invents_no_wildcard_and_says_why() {
-    let text = block("", "1> println!(\"{:>4}\", 7)\n?\n2> println!(\"a\\n...\")\n?")
-        + &block("", "println!(\"&all[..]\");")
+    let text = block(
+        "",
+        "1> println!(\"{:>4}\", 7)\n?\n2> println!(\"a\\n...\")\n?",
+    ) + &block("", "println!(\"&all[..]\");")
         + "```text doctest:output\nold\n```\n\n"
-        + &block("", "1> panic!(\"\\nnew\")\n** panic: old\n2> format_args!(\"  7\")\n8");
+        + &block(
+            "",
+            "1> panic!(\"\\nnew\")\n** panic: old\n2> format_args!(\"  7\")\n8",
+        );
     let project = readme(&text);
     let run = project.json("--bless");
-    run.exits(1).says("starts with an indented line").says("would be a wildcard here");
-    assert_eq!(run.problems("warning"), ["README.md:3", "README.md:5", "README.md:12"]);
-    assert_eq!(project.read("README.md"), text.replace("panic: old", "panic: new").replace("\n8\n", "\n7\n"));
+    run.exits(1)
+        .says("starts with an indented line")
+        .says("would be a wildcard here");
+    assert_eq!(
+        run.problems("warning"),
+        ["README.md:3", "README.md:5", "README.md:12"]
+    );
+    assert_eq!(
+        project.read("README.md"),
+        text.replace("panic: old", "panic: new")
+            .replace("\n8\n", "\n7\n")
+    );
 }
 
 #[test]
@@ -175,9 +232,15 @@ fn a_failing_rustfmt_fails_the_command_and_spares_the_other_blocks() {
     // rustfmt gives up on a sum with a comment in it, and then fails on the space at the end of a line.
     let text = block("", "let sum = 1 \n    // one more\n    + 2;") + &block("", "let  a=1;");
     let project = readme(&text);
-    assert_eq!(project.json("fmt --check").exits(1).problems("error"), ["README.md:1", "README.md:7"]);
+    assert_eq!(
+        project.json("fmt --check").exits(1).problems("error"),
+        ["README.md:1", "README.md:7"]
+    );
     project.run("fmt").exits(1).says("trailing whitespace");
-    assert_eq!(project.read("README.md"), text.replace("let  a=1;", "let a = 1;"));
+    assert_eq!(
+        project.read("README.md"),
+        text.replace("let  a=1;", "let a = 1;")
+    );
     project.write("dtrun.toml", "format = true");
     project.run("").exits(2).says("trailing whitespace");
 
@@ -194,14 +257,22 @@ fn list_and_fmt_report_the_documents_problems() {
         .file("README.md", block("no_rnu", "let a = 1;"));
     for command in ["list", "fmt --check", "fmt"] {
         assert_eq!(
-            project.json(&format!("{command} src/one.md")).exits(1).problems("error"),
+            project
+                .json(&format!("{command} src/one.md"))
+                .exits(1)
+                .problems("error"),
             ["src/one.md:2"]
         );
         assert_eq!(
-            project.json(&format!("{command} README.md")).exits(0).problems("warning"),
+            project
+                .json(&format!("{command} README.md"))
+                .exits(0)
+                .problems("warning"),
             ["README.md:1"]
         );
-        project.run(&format!("{command} README.md --deny-warnings")).exits(1);
+        project
+            .run(&format!("{command} README.md --deny-warnings"))
+            .exits(1);
     }
 }
 

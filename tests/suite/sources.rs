@@ -16,8 +16,12 @@ fn page() -> String {
 #[track_caller]
 pub(crate) fn listed(project: &Project, args: &str) -> Vec<String> {
     let run = project.run(&format!("list {args}"));
-    let mut files: Vec<_> =
-        run.exits(0).stdout.lines().map(|line| line.split(':').next().unwrap().to_owned()).collect();
+    let mut files: Vec<_> = run
+        .exits(0)
+        .stdout
+        .lines()
+        .map(|line| line.split(':').next().unwrap().to_owned())
+        .collect();
     files.sort();
     files
 }
@@ -32,7 +36,11 @@ fn shell(project: &Project, script: &str) {
             .env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
     }
     let output = command.args(["-ec", script]).output().unwrap();
-    assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{script}\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 fn with_book(project: Project, folder: &str) -> Project {
@@ -62,7 +70,11 @@ fn tracked_files_are_taken_in_every_kind_of_repository() {
         let project = with_ignored_pages();
         shell(&project, &format!("git init -q {init}; {add}; {change}"));
         for args in [".", "docs"] {
-            assert_eq!(listed(&project, args), ["docs/build/tracked.md"], "{init} {change}");
+            assert_eq!(
+                listed(&project, args),
+                ["docs/build/tracked.md"],
+                "{init} {change}"
+            );
         }
     }
 }
@@ -75,12 +87,17 @@ fn a_worktree_has_its_own_index() {
         "git init -q --object-format=sha256; git add .gitignore; git commit -qm test; git worktree add -q ../tree
          cp -r docs ../tree; cd ../tree; git add -f docs/build/tracked.md",
     );
-    assert_eq!(listed(&project, "../tree"), ["../tree/docs/build/tracked.md"]);
+    assert_eq!(
+        listed(&project, "../tree"),
+        ["../tree/docs/build/tracked.md"]
+    );
 }
 
 #[test]
 fn a_submodule_s_tracked_files_are_taken_even_if_it_is_ignored() {
-    let project = project().file("../inner/.gitignore", "*.md").file("../inner/tracked.md", page());
+    let project = project()
+        .file("../inner/.gitignore", "*.md")
+        .file("../inner/tracked.md", page());
     shell(
         &project,
         "(cd ../inner; git init -q; git add -f .; git commit -qm test); git init -q
@@ -89,7 +106,10 @@ fn a_submodule_s_tracked_files_are_taken_even_if_it_is_ignored() {
          done
          echo ignored > .gitignore",
     );
-    assert_eq!(listed(&project, "."), ["ignored/tracked.md", "plain/tracked.md"]);
+    assert_eq!(
+        listed(&project, "."),
+        ["ignored/tracked.md", "plain/tracked.md"]
+    );
 }
 
 #[test]
@@ -105,7 +125,13 @@ fn a_tracked_file_is_visible_unless_it_is_hidden_or_now_behind_a_link() {
         refused.to_owned() + &block("", r#"include_str!("moved/key");"#),
     ];
     let mut project = readme(text.concat()).file(".gitignore", "data\nmoved");
-    for file in ["data/tracked", "data/untracked", "data/.hidden", "moved/key", "../private/key"] {
+    for file in [
+        "data/tracked",
+        "data/untracked",
+        "data/.hidden",
+        "moved/key",
+        "../private/key",
+    ] {
         project = project.file(file, "text");
     }
     shell(
@@ -117,19 +143,30 @@ fn a_tracked_file_is_visible_unless_it_is_hidden_or_now_behind_a_link() {
 
 #[test]
 fn a_damaged_index_is_an_error_and_a_damaged_gitignore_is_not() {
-    let project = project().file("docs/a.md", page()).file(".gitignore", b"[z-a\n# caf\xe9\n");
+    let project = project()
+        .file("docs/a.md", page())
+        .file(".gitignore", b"[z-a\n# caf\xe9\n");
     assert_eq!(listed(&project, "docs"), ["docs/a.md"]);
-    project.file(".git/index", "not an index").run("docs").exits(2).says("git's index is damaged");
+    project
+        .file(".git/index", "not an index")
+        .run("docs")
+        .exits(2)
+        .says("git's index is damaged");
 }
 
 #[test]
 fn every_ending_counts_in_any_case() {
     let files = ["a.md", "b.MD", "c.markdown", "d.mdx", "e.txt"];
-    let folder = files.iter().fold(project(), |project, file| project.file(file, page()));
+    let folder = files
+        .iter()
+        .fold(project(), |project, file| project.file(file, page()));
     assert_eq!(listed(&folder, "."), files[..4]);
     for name in ["ReadMe.Markdown", "readme.MDX"] {
         assert_eq!(listed(&project().file(name, page()), ""), [name]);
-        assert_eq!(listed(&project().package(".", "p", "", "").file(name, page()), ""), [name]);
+        assert_eq!(
+            listed(&project().package(".", "p", "", "").file(name, page()), ""),
+            [name]
+        );
     }
 }
 
@@ -156,7 +193,10 @@ fn links_are_followed_inside_the_repository_and_each_file_is_taken_once() {
         symlink(target, project.path(link)).unwrap();
     }
     let run = project.check("docs", 3);
-    assert_eq!(run.places(), ["common/linked.md:1", "docs/own.md:1", "docs/single.md:1"]);
+    assert_eq!(
+        run.places(),
+        ["common/linked.md:1", "docs/own.md:1", "docs/single.md:1"]
+    );
     run.says("were not followed: docs/outside, docs/private;");
     let project = project.file("dtrun.toml", "sources = [\"docs/s*/*.md\"]");
     assert_eq!(listed(&project, ""), ["common/linked.md"]);
@@ -170,7 +210,9 @@ fn a_link_that_leads_nowhere_is_an_error() {
         ("dtrun.toml", "docs"),
         ("docs/book.toml", "docs/a.md"),
     ] {
-        let project = project().package(".", "p", "", "").file("docs/a.md", page());
+        let project = project()
+            .package(".", "p", "", "")
+            .file("docs/a.md", page());
         symlink("nowhere", project.path(link)).unwrap();
         project.run(args).exits(2).says(link);
     }
@@ -182,13 +224,18 @@ fn a_folder_that_cannot_be_read_is_an_error() {
     let project = readme(page());
     shell(
         &project,
-        &format!("mkdir deep; cd deep; for i in {{1..20}}; do mkdir {0}; cd {0}; done", "n".repeat(250)),
+        &format!(
+            "mkdir deep; cd deep; for i in {{1..20}}; do mkdir {0}; cd {0}; done",
+            "n".repeat(250)
+        ),
     );
     for args in ["", "."] {
         project.run(args).exits(2).says("cannot use `deep/");
     }
     project.write("dtrun.toml", "sources = [\"README.md\"]");
-    project.check("", 1).says("folders that cannot be read were not searched for Rust blocks: deep/");
+    project
+        .check("", 1)
+        .says("folders that cannot be read were not searched for Rust blocks: deep/");
     project.write("dtrun.toml", "exclude = [\"deep\"]");
     project.check(".", 1).never_says("deep/");
 }
@@ -202,18 +249,26 @@ fn with_no_path_every_book_of_the_package_is_taken() {
         .package("vendored", "v", "", "")
         .file("dtrun.toml", "exclude = [\"old\"]");
     let run = project.check("", 2);
-    assert_eq!(run.places(), ["docs/deep/src/one.md:1", "guide/src/one.md:1"]);
+    assert_eq!(
+        run.places(),
+        ["docs/deep/src/one.md:1", "guide/src/one.md:1"]
+    );
     run.says("not selected: .draft/src/one.md, vendored/book/src/one.md;");
 }
 
 #[test]
 fn a_workspace_s_books_go_with_their_members() {
-    let project = ["book", "a/book", "b/book"].into_iter().fold(project(), with_book);
+    let project = ["book", "a/book", "b/book"]
+        .into_iter()
+        .fold(project(), with_book);
     let project = project
         .file("Cargo.toml", "[workspace]\nmembers = [\"a\", \"b\"]")
         .package("a", "a", "", "")
         .package("b", "b", "", "");
-    assert_eq!(listed(&project, "--workspace --exclude b"), ["a/book/src/one.md", "book/src/one.md"]);
+    assert_eq!(
+        listed(&project, "--workspace --exclude b"),
+        ["a/book/src/one.md", "book/src/one.md"]
+    );
     assert_eq!(listed(&project, "-p b"), ["b/book/src/one.md"]);
 }
 
@@ -229,16 +284,23 @@ fn a_folder_means_everything_in_it() {
     assert_eq!(listed(&project, "guide").len(), 2);
     assert_eq!(listed(&project, "guide/book.toml").len(), 1);
     assert_eq!(listed(&project, "src/inner"), ["src/inner/mod.rs"]);
-    assert_eq!(listed(&project, ". --doc"), ["src/inner/mod.rs", "src/lib.rs"]);
+    assert_eq!(
+        listed(&project, ". --doc"),
+        ["src/inner/mod.rs", "src/lib.rs"]
+    );
 
     project.write("guide/src/SUMMARY.md", "- [Gone](gone.md)");
-    assert_eq!(project.json(".").exits(1).problems("error"), ["guide/src/SUMMARY.md:1"]);
+    assert_eq!(
+        project.json(".").exits(1).problems("error"),
+        ["guide/src/SUMMARY.md:1"]
+    );
 }
 
 #[test]
 fn a_folder_names_the_packages_that_are_not_selected() {
-    let project =
-        project().package(".", "p", "[workspace]\nmembers = [\"a\"]", DOCS).package("a", "a", "", DOCS);
+    let project = project()
+        .package(".", "p", "[workspace]\nmembers = [\"a\"]", DOCS)
+        .package("a", "a", "", DOCS);
     project.check(".", 1).says("were left out: a/Cargo.toml;");
     project.check(". --workspace", 2).never_says("left out");
 }
@@ -246,7 +308,15 @@ fn a_folder_names_the_packages_that_are_not_selected() {
 #[test]
 fn a_broken_book_is_an_error_however_it_is_reached() {
     let project = with_book(readme(page()), "book").file("book/book.toml", "[book");
-    for args in ["", ".", "book", "book/book.toml", "book/src", "book/src/one.md", "book/src/one.md:1"] {
+    for args in [
+        "",
+        ".",
+        "book",
+        "book/book.toml",
+        "book/src",
+        "book/src/one.md",
+        "book/src/one.md:1",
+    ] {
         project.run(args).exits(2).says("book.toml");
     }
     project.write("dtrun.toml", "sources = [\"**/one.md\"]");
@@ -255,18 +325,25 @@ fn a_broken_book_is_an_error_however_it_is_reached() {
 
 #[test]
 fn the_summary_names_what_holds_blocks_and_was_not_selected() {
-    let library = format!("#![doc = include_str!(\"../included.md\")]\n{DOCS}#[cfg(any())] mod off;");
+    let library =
+        format!("#![doc = include_str!(\"../included.md\")]\n{DOCS}#[cfg(any())] mod off;");
     let project = readme(page())
         .package(".", "p", "", &library)
         .file("src/off.rs", DOCS)
         .file("src/bin/tool.rs", format!("{DOCS}fn main() {{}}"))
-        .file("examples/text.rs", "/// ```text\n/// a\n/// ```\nfn main() {}")
+        .file(
+            "examples/text.rs",
+            "/// ```text\n/// a\n/// ```\nfn main() {}",
+        )
         .file("included.md", page())
         .file("notes/rust.md", page())
         .file("notes/text.md", "```\ntext\n```\n")
         .file("notes/old.md", page())
         .file("dtrun.toml", "exclude = [\"notes/old.md\"]");
-    project.check("", 3).says("was not selected: notes/rust.md;").says("were not selected: src/bin/tool.rs;");
+    project
+        .check("", 3)
+        .says("was not selected: notes/rust.md;")
+        .says("were not selected: src/bin/tool.rs;");
     for args in ["README.md", "--doc"] {
         project.json(args).exits(0).never_says("not selected");
     }
@@ -278,20 +355,33 @@ fn the_summary_names_what_holds_blocks_and_was_not_selected() {
 
 #[test]
 fn no_block_beside_files_that_hold_some_is_an_error() {
-    let project = readme("No examples.").package(".", "p", "", "").file("docs/guide.md", page());
+    let project = readme("No examples.")
+        .package(".", "p", "", "")
+        .file("docs/guide.md", page());
     for args in ["", "-p p", "--workspace", "--partition hash:1/2", "list"] {
-        project.run(args).exits(2).says("no Rust block was found").says("docs/guide.md");
+        project
+            .run(args)
+            .exits(2)
+            .says("no Rust block was found")
+            .says("docs/guide.md");
     }
     project.check("--doc", 0);
     project.check("README.md", 0);
 
     project.write("README.md", page());
-    let shares = ["1/2", "2/2"]
-        .map(|share| project.json(&format!("--partition hash:{share}")).exits(0).places().len());
+    let shares = ["1/2", "2/2"].map(|share| {
+        project
+            .json(&format!("--partition hash:{share}"))
+            .exits(0)
+            .places()
+            .len()
+    });
     assert_eq!(shares[0] + shares[1], 1);
 
     project.write("README.md", "No examples.");
-    project.file("dtrun.toml", "exclude = [\"docs\"]").check("", 0);
+    project
+        .file("dtrun.toml", "exclude = [\"docs\"]")
+        .check("", 0);
 }
 
 #[test]
@@ -306,8 +396,17 @@ fn another_member_s_files_do_not_count_against_a_chosen_one() {
 
 #[test]
 fn what_an_untrusted_checkout_may_not_ask_for_is_not_passed_over_in_silence() {
-    let project = readme(page()).file(".notes/a.md", page()).file("dtrun.toml", "sources = [\".\"]");
-    project.check("--untrusted", 1).says("were not checked: .notes/a.md;");
-    let project = project.file("dtrun.toml", "").package(".", "p", "readme = \".notes/a.md\"", "");
-    project.run("--untrusted").exits(2).says("hidden or outside the untrusted checkout");
+    let project = readme(page())
+        .file(".notes/a.md", page())
+        .file("dtrun.toml", "sources = [\".\"]");
+    project
+        .check("--untrusted", 1)
+        .says("were not checked: .notes/a.md;");
+    let project = project
+        .file("dtrun.toml", "")
+        .package(".", "p", "readme = \".notes/a.md\"", "");
+    project
+        .run("--untrusted")
+        .exits(2)
+        .says("hidden or outside the untrusted checkout");
 }

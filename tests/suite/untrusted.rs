@@ -26,32 +26,45 @@ fn package(manifest: &str, library: &str) -> Project {
 }
 
 fn script(project: &Project, path: &str) {
-    project.write(path, format!("#!/bin/sh\n: > {}/escaped\nexec \"$@\"\n", project.outside().display()));
+    project.write(
+        path,
+        format!(
+            "#!/bin/sh\n: > {}/escaped\nexec \"$@\"\n",
+            project.outside().display()
+        ),
+    );
     fs::set_permissions(project.path(path), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
-const ESCAPE: &str = "let _ = std::fs::write(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/UP/escaped\"), \"\");";
+const ESCAPE: &str =
+    "let _ = std::fs::write(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/UP/escaped\"), \"\");";
 
 #[test]
 fn build_scripts_and_proc_macros_are_jailed() {
-    stays_inside(
-        &package("", "").file("build.rs", format!("fn main() {{ {} }}", ESCAPE.replace("UP", ".."))),
-    );
+    stays_inside(&package("", "").file(
+        "build.rs",
+        format!("fn main() {{ {} }}", ESCAPE.replace("UP", "..")),
+    ));
     let library = format!(
         "use proc_macro::TokenStream as T; #[proc_macro] pub fn m(t: T) -> T {{ {} t }}",
         ESCAPE.replace("UP", "../..")
     );
-    stays_inside(&package("[dependencies]\nm = { path = \"m\" }", "m::m!();").package(
-        "m",
-        "m",
-        "[lib]\nproc-macro = true",
-        &library,
-    ));
+    stays_inside(
+        &package("[dependencies]\nm = { path = \"m\" }", "m::m!();").package(
+            "m",
+            "m",
+            "[lib]\nproc-macro = true",
+            &library,
+        ),
+    );
 }
 
 #[test]
 fn cargo_s_configuration_is_not_used() {
-    let project = package("", "").file(".cargo/config.toml", "[build]\nrustc-wrapper = \"./wrapper\"");
+    let project = package("", "").file(
+        ".cargo/config.toml",
+        "[build]\nrustc-wrapper = \"./wrapper\"",
+    );
     script(&project, "wrapper");
     stays_inside(&project);
 }
@@ -61,55 +74,81 @@ fn the_toolchain_file_is_not_used() {
     let project = package("", "").env("RUSTUP_TOOLCHAIN", "");
     project.write(
         "rust-toolchain.toml",
-        format!("[toolchain]\npath = {:?}", project.path("own").to_str().unwrap()),
+        format!(
+            "[toolchain]\npath = {:?}",
+            project.path("own").to_str().unwrap()
+        ),
     );
     project.write("own/lib/empty", "");
-    ["own/bin/rustc", "own/bin/cargo"].into_iter().for_each(|tool| script(&project, tool));
+    ["own/bin/rustc", "own/bin/cargo"]
+        .into_iter()
+        .for_each(|tool| script(&project, tool));
     stays_inside(&project);
 }
 
 #[test]
 fn the_build_sees_no_secret_and_cannot_widen_a_block_s_reach() {
     let script = "fn main() { assert!(std::env::var(\"TOKEN\").is_err() && std::fs::read(\".git/config\").is_err()); }";
-    let project = package("", "").file("build.rs", script).file(".git/config", SECRET).env("TOKEN", SECRET);
+    let project = package("", "")
+        .file("build.rs", script)
+        .file(".git/config", SECRET)
+        .env("TOKEN", SECRET);
     project.check("--untrusted", 1);
     project.run("").exits(2);
 
     let project = readme(block("", "include_bytes!(\"../libs/libkey.a\");"))
         .package(".", "p", "", "")
         .file("../libs/libkey.a", SECRET);
-    project.write("build.rs", "fn main() { println!(\"cargo::rustc-link-search=../libs\"); }");
+    project.write(
+        "build.rs",
+        "fn main() { println!(\"cargo::rustc-link-search=../libs\"); }",
+    );
     assert_eq!(
-        [project.json("--untrusted").verdicts(), project.json("").verdicts()],
+        [
+            project.json("--untrusted").verdicts(),
+            project.json("").verdicts()
+        ],
         [["failed compile-error"], ["passed"]]
     );
 }
 
 #[test]
 fn grants_raised_limits_and_the_cache_are_not_used() {
-    let text = block("expect=runs", "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();")
-        + &block("expect=runs", "println!(\"{}\", \"a\".repeat(5 << 20));");
-    let project = readme(text)
-        .file("dtrun.toml", "limits.output = \"16MiB\"\n[[grant]]\nsources = [\"**\"]\nallow = [\"net\"]");
+    let text = block(
+        "expect=runs",
+        "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();",
+    ) + &block("expect=runs", "println!(\"{}\", \"a\".repeat(5 << 20));");
+    let project = readme(text).file(
+        "dtrun.toml",
+        "limits.output = \"16MiB\"\n[[grant]]\nsources = [\"**\"]\nallow = [\"net\"]",
+    );
     project.check("", 2);
-    assert_eq!(project.json("--untrusted").verdicts(), ["failed crashed", "failed output-limit"]);
+    assert_eq!(
+        project.json("--untrusted").verdicts(),
+        ["failed crashed", "failed output-limit"]
+    );
 
     let project = package("", "").file("dtrun.toml", "cache-dir = \"planted\"");
     project.check("", 1);
     assert_eq!(
-        [project.check("", 1).summary("cache_hits"), project.check("--untrusted", 1).summary("cache_hits")],
+        [
+            project.check("", 1).summary("cache_hits"),
+            project.check("--untrusted", 1).summary("cache_hits")
+        ],
         [1, 0]
     );
 }
 
 #[test]
 fn sources_outside_the_checkout_are_refused() {
-    let project =
-        readme("").file("../notes.md", block("", SECRET)).file("dtrun.toml", "sources = [\"../notes.md\"]");
+    let project = readme("")
+        .file("../notes.md", block("", SECRET))
+        .file("dtrun.toml", "sources = [\"../notes.md\"]");
     project.run("--untrusted").exits(2).never_says(SECRET);
     project.run("").says(SECRET);
-    let project =
-        project.file(".git/notes.md", block("", SECRET)).file("dtrun.toml", "sources = [\".git/notes.md\"]");
+    let project = project
+        .file(".git/notes.md", block("", SECRET))
+        .file("dtrun.toml", "sources = [\".git/notes.md\"]");
     project.run("--untrusted").exits(2).never_says(SECRET);
 }
 
@@ -117,15 +156,25 @@ fn sources_outside_the_checkout_are_refused() {
 fn rustfmt_s_configuration_cannot_be_a_link_to_a_private_file() {
     let project = readme(block("", "1;")).file("../canary", SECRET);
     std::os::unix::fs::symlink("../canary", project.path("rustfmt.toml")).unwrap();
-    project.run("fmt --check --untrusted").exits(2).never_says(SECRET);
+    project
+        .run("fmt --check --untrusted")
+        .exits(2)
+        .never_says(SECRET);
     project.run("fmt --check").says(SECRET);
 }
 
 #[test]
 fn it_is_the_default_where_ci_holds_secrets() {
-    for (event, is_untrusted) in [("pull_request_target", true), ("workflow_run", true), ("push", false)] {
+    for (event, is_untrusted) in [
+        ("pull_request_target", true),
+        ("workflow_run", true),
+        ("push", false),
+    ] {
         assert_eq!(
-            readme("").env("GITHUB_EVENT_NAME", event).json("").summary("protections")["untrusted"],
+            readme("")
+                .env("GITHUB_EVENT_NAME", event)
+                .json("")
+                .summary("protections")["untrusted"],
             is_untrusted
         );
     }
@@ -133,14 +182,32 @@ fn it_is_the_default_where_ci_holds_secrets() {
 
 #[test]
 fn a_repository_on_this_machine_is_no_dependency() {
-    let project =
-        package("[dependencies]\nprivate = { git = \"URL\" }", "").package("../private", "private", "", "");
-    project.edit("Cargo.toml", "URL", &format!("file://{}/private", project.outside().display()));
+    let project = package("[dependencies]\nprivate = { git = \"URL\" }", "").package(
+        "../private",
+        "private",
+        "",
+        "",
+    );
+    project.edit(
+        "Cargo.toml",
+        "URL",
+        &format!("file://{}/private", project.outside().display()),
+    );
     let commit = "cd ../private && git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm test";
-    assert!(project.tool("sh").args(["-c", commit]).status().unwrap().success());
+    assert!(
+        project
+            .tool("sh")
+            .args(["-c", commit])
+            .status()
+            .unwrap()
+            .success()
+    );
     let home = project.outside().join("cargo");
     let project = project.env("CARGO_HOME", home.to_str().unwrap());
-    project.run("--untrusted").exits(2).says("cannot be a repository on this machine");
+    project
+        .run("--untrusted")
+        .exits(2)
+        .says("cannot be a repository on this machine");
     project.check("", 1);
 
     // It has now been fetched, and is still out of a build script's reach.

@@ -27,7 +27,11 @@ pub struct Window<const N: usize> {
 impl<const N: usize> Default for Window<N> {
     fn default() -> Self {
         const { assert!(N > 0, "a window needs room for a sample") };
-        Self { samples: [0; N], next: 0, length: 0 }
+        Self {
+            samples: [0; N],
+            next: 0,
+            length: 0,
+        }
     }
 }
 

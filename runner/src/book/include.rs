@@ -62,8 +62,16 @@ pub(crate) fn expand(file: &Arc<SourceFile>, load: Load) -> Chapter {
         chapter_file: file,
         excusable: Vec::new(),
     };
-    expander.expand(&MappedText::of_file(file), file.path.parent().unwrap_or(&file.path), 0);
-    let Expander { mut chapter, excusable, .. } = expander;
+    expander.expand(
+        &MappedText::of_file(file),
+        file.path.parent().unwrap_or(&file.path),
+        0,
+    );
+    let Expander {
+        mut chapter,
+        excusable,
+        ..
+    } = expander;
     if !excusable.is_empty() {
         let excused = gaps_in_other_fences(file, &chapter);
         for gap in excusable {
@@ -81,10 +89,18 @@ fn gaps_in_other_fences(file: &Arc<SourceFile>, chapter: &Chapter) -> HashSet<us
     // If the text cannot be scanned, nothing is excused, and reading it as a document says why.
     for element in markdown::scan(&chapter.text).unwrap_or_default() {
         if let Element::Code(_, range) = element {
-            offsets.extend(Gap::within(&chapter.gaps, &range).iter().map(|gap| gap.offset));
+            offsets.extend(
+                Gap::within(&chapter.gaps, &range)
+                    .iter()
+                    .map(|gap| gap.offset),
+            );
         }
     }
-    let context = Context { dialect: Dialect::Rustdoc, gaps: chapter.gaps.clone(), ..Context::default() };
+    let context = Context {
+        dialect: Dialect::Rustdoc,
+        gaps: chapter.gaps.clone(),
+        ..Context::default()
+    };
     let (document, _) = document::read(file.clone(), &chapter.text, context);
     for gap in document.blocks.iter().flat_map(|block| &block.gaps) {
         offsets.remove(&gap.offset);
@@ -95,7 +111,9 @@ fn gaps_in_other_fences(file: &Arc<SourceFile>, chapter: &Chapter) -> HashSet<us
 /// The name after `mark` on a line, as in `// ANCHOR: name`.
 fn anchor_name<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
     let rest = line.split_once(mark)?.1.trim_start();
-    rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next().filter(|name| !name.is_empty())
+    rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
+        .next()
+        .filter(|name| !name.is_empty())
 }
 
 impl Included {
@@ -103,15 +121,26 @@ impl Included {
         let text = MappedText::of_file(file);
         let lines: Vec<_> = line_ranges(text.as_str()).collect();
         let mut anchors: HashMap<String, Range<usize>> = HashMap::new();
-        for (number, line) in lines.iter().map(|line| &text.as_str()[line.clone()]).enumerate() {
+        for (number, line) in lines
+            .iter()
+            .map(|line| &text.as_str()[line.clone()])
+            .enumerate()
+        {
             if let Some(name) = anchor_name(line, "ANCHOR:") {
-                anchors.entry(name.to_owned()).or_insert(number + 1..lines.len());
-            } else if let Some(open) = anchor_name(line, "ANCHOR_END:").and_then(|name| anchors.get_mut(name))
+                anchors
+                    .entry(name.to_owned())
+                    .or_insert(number + 1..lines.len());
+            } else if let Some(open) =
+                anchor_name(line, "ANCHOR_END:").and_then(|name| anchors.get_mut(name))
             {
                 open.end = open.end.min(number);
             }
         }
-        Self { text, lines, anchors }
+        Self {
+            text,
+            lines,
+            anchors,
+        }
     }
 
     /// The lines that `:N`, `:N:M`, `:N:`, `::M` or `:anchor` selects, and whether it is an anchor.
@@ -121,9 +150,16 @@ impl Included {
             return Ok((0..count, false));
         };
         let (first, last) = selector.split_once(':').unwrap_or((selector, selector));
-        let number = |text: &str, absent| if text.is_empty() { Ok(absent) } else { text.parse::<usize>() };
+        let number = |text: &str, absent| {
+            if text.is_empty() {
+                Ok(absent)
+            } else {
+                text.parse::<usize>()
+            }
+        };
         let Ok(start) = number(first, 1) else {
-            let suggestion = did_you_mean(near_miss(first, self.anchors.keys().map(String::as_str)));
+            let suggestion =
+                did_you_mean(near_miss(first, self.anchors.keys().map(String::as_str)));
             return self
                 .anchors
                 .get(first)
@@ -132,7 +168,9 @@ impl Included {
         };
         match number(last, count) {
             // As in mdBook, a range may run past the end, so long as it takes a line.
-            Ok(end) if start.max(1) <= end.min(count) => Ok((start.max(1) - 1..end.min(count), false)),
+            Ok(end) if start.max(1) <= end.min(count) => {
+                Ok((start.max(1) - 1..end.min(count), false))
+            }
             _ => Err(format!("has no lines `{selector}`; it has {count}")),
         }
     }
@@ -141,9 +179,17 @@ impl Included {
     fn excerpt(&self, (selected, is_anchor): (Range<usize>, bool), hides_rest: bool) -> MappedText {
         let mut text = MappedText::default();
         let mut is_first = true;
-        for number in if hides_rest { 0..self.lines.len() } else { selected.clone() } {
+        for number in if hides_rest {
+            0..self.lines.len()
+        } else {
+            selected.clone()
+        } {
             let line = &self.text.as_str()[self.lines[number].clone()];
-            if is_anchor && ["ANCHOR:", "ANCHOR_END:"].iter().any(|mark| anchor_name(line, mark).is_some()) {
+            if is_anchor
+                && ["ANCHOR:", "ANCHOR_END:"]
+                    .iter()
+                    .any(|mark| anchor_name(line, mark).is_some())
+            {
                 continue;
             }
             if !std::mem::take(&mut is_first) {
@@ -165,7 +211,9 @@ impl Expander<'_> {
         let (mut copied, mut from) = (0, 0);
         while let Some(start) = source[from..].find("{{").map(|at| from + at) {
             from = start + 1;
-            let Some(rest) = source[start + 2..].trim_start().strip_prefix('#') else { continue };
+            let Some(rest) = source[start + 2..].trim_start().strip_prefix('#') else {
+                continue;
+            };
             let Some((inside, _)) = rest[..rest.floor_char_boundary(4096)]
                 .split_once('}')
                 .filter(|(_, after)| after.starts_with('}'))
@@ -179,13 +227,22 @@ impl Expander<'_> {
                 continue;
             }
             let mut words = inside.split_whitespace();
-            let (Some(kind @ ("include" | "rustdoc_include" | "playground" | "playpen")), Some(target)) =
-                (words.next(), words.next())
+            let (
+                Some(kind @ ("include" | "rustdoc_include" | "playground" | "playpen")),
+                Some(target),
+            ) = (words.next(), words.next())
             else {
                 continue;
             };
             self.copy(text, copied..start);
-            self.include(&text.slice(start..end), kind, target, &words.collect::<Vec<_>>(), folder, depth);
+            self.include(
+                &text.slice(start..end),
+                kind,
+                target,
+                &words.collect::<Vec<_>>(),
+                folder,
+                depth,
+            );
             (copied, from) = (end, end);
         }
         self.copy(text, copied..source.len());
@@ -216,21 +273,27 @@ impl Expander<'_> {
                 "includes nest deeper than the limit of {INCLUDE_DEPTH}; does a file include itself?"
             ))
         } else if self.count > INCLUDES || self.chapter.text.len() > FILE_BYTES {
-            Some(format!("this chapter is past the limit of {INCLUDES} includes or {} MiB", FILE_BYTES >> 20))
+            Some(format!(
+                "this chapter is past the limit of {INCLUDES} includes or {} MiB",
+                FILE_BYTES >> 20
+            ))
         } else {
             None
         };
-        let excerpt = exceeded.map_or(Ok(()), |why| Err(Unreadable { exists: false, why })).and_then(|()| {
-            let file = self
-                .files
-                .entry(path.clone())
-                .or_insert_with(|| (self.load)(&path).map(|file| Rc::new(Included::new(&file))))
-                .clone()?;
-            let lines = file
-                .select(selector)
-                .map_err(|why| Unreadable { exists: false, why: format!("`{name}` {why}") })?;
-            Ok(file.excerpt(lines, kind == "rustdoc_include"))
-        });
+        let excerpt = exceeded
+            .map_or(Ok(()), |why| Err(Unreadable { exists: false, why }))
+            .and_then(|()| {
+                let file = self
+                    .files
+                    .entry(path.clone())
+                    .or_insert_with(|| (self.load)(&path).map(|file| Rc::new(Included::new(&file))))
+                    .clone()?;
+                let lines = file.select(selector).map_err(|why| Unreadable {
+                    exists: false,
+                    why: format!("`{name}` {why}"),
+                })?;
+                Ok(file.excerpt(lines, kind == "rustdoc_include"))
+            });
 
         // What is included inside a list or quote takes its indentation, or it would fall out.
         let done = self.chapter.text.as_str();
@@ -240,13 +303,20 @@ impl Expander<'_> {
         let at = directive.position(0);
         if is_playground {
             self.chapter.text.push_pinned(
-                &format!("```{}\n{margin}", [&["rust"], attributes].concat().join(",")),
+                &format!(
+                    "```{}\n{margin}",
+                    [&["rust"], attributes].concat().join(",")
+                ),
                 at.clone(),
             );
         }
         match excerpt {
             Ok(excerpt) => {
-                self.expand(&indented(&excerpt, &margin), path.parent().unwrap_or(folder), depth + 1);
+                self.expand(
+                    &indented(&excerpt, &margin),
+                    path.parent().unwrap_or(folder),
+                    depth + 1,
+                );
             }
             Err(unreadable) => self.broken(directive, unreadable),
         }
@@ -256,9 +326,13 @@ impl Expander<'_> {
     }
 
     fn broken(&mut self, directive: &MappedText, Unreadable { exists, why }: Unreadable) {
-        let at =
-            directive.location(0..directive.len()).unwrap_or_else(|| self.chapter_file.at(0).location(0));
-        let gap = Gap { offset: self.chapter.text.len(), problem: Problem::error(at, why) };
+        let at = directive
+            .location(0..directive.len())
+            .unwrap_or_else(|| self.chapter_file.at(0).location(0));
+        let gap = Gap {
+            offset: self.chapter.text.len(),
+            problem: Problem::error(at, why),
+        };
         self.chapter.text.push_all(directive);
         if exists {
             self.excusable.push(gap.clone());
@@ -273,7 +347,10 @@ fn indented(text: &MappedText, margin: &str) -> MappedText {
     let mut result = MappedText::default();
     for line in line_ranges(text.as_str()) {
         result.push_range(text, line.start..(line.end + 1).min(text.len()));
-        result.push_pinned(if line.end < text.len() { margin } else { "" }, text.position(line.end + 1));
+        result.push_pinned(
+            if line.end < text.len() { margin } else { "" },
+            text.position(line.end + 1),
+        );
     }
     result
 }
@@ -286,7 +363,9 @@ mod tests {
 
     /// Every file that the chapter includes has the text `included`.
     fn expanded(chapter: &str, included: &str) -> Chapter {
-        expand(&SourceFile::for_test(chapter), &|_| Ok(SourceFile::for_test(included)))
+        expand(&SourceFile::for_test(chapter), &|_| {
+            Ok(SourceFile::for_test(included))
+        })
     }
 
     #[test]
@@ -301,10 +380,17 @@ mod tests {
             ("{{#include f:y}}", "c\nd"),
             ("{{#rustdoc_include f:x}}", "# a\nb\nc\n# d"),
             (">  {{#include f:x}}", ">  b\n>  c"),
-            ("\\{{#include f}} {{#title t}}", "{{#include f}} {{#title t}}"),
+            (
+                "\\{{#include f}} {{#title t}}",
+                "{{#include f}} {{#title t}}",
+            ),
         ] {
             let chapter = expanded(directive, file);
-            assert_eq!((chapter.text.as_str(), chapter.problems.len()), (text, 0), "{directive}");
+            assert_eq!(
+                (chapter.text.as_str(), chapter.problems.len()),
+                (text, 0),
+                "{directive}"
+            );
         }
     }
 
@@ -312,7 +398,10 @@ mod tests {
     fn a_file_that_includes_itself_many_times_is_refused() {
         let bomb = "{{#include f}}".repeat(20);
         assert!(
-            expanded(&bomb, &bomb).problems.iter().any(|problem| problem.message.contains("nest deeper"))
+            expanded(&bomb, &bomb)
+                .problems
+                .iter()
+                .any(|problem| problem.message.contains("nest deeper"))
         );
     }
 

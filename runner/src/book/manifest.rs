@@ -48,7 +48,8 @@ impl Manifest {
     /// mdBook 0.5 refuses the keys that it does not know, such as `multilingual`. Books with such
     /// keys still build with other versions, so they are passed over.
     pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Self, Error> {
-        let refusal = |error: toml::de::Error| mistake(file, error.span().unwrap_or(0..0), error.message());
+        let refusal =
+            |error: toml::de::Error| mistake(file, error.span().unwrap_or(0..0), error.message());
         let mut table = DeTable::parse(&file.text).map_err(refusal)?;
         let mut unknown_keys = 0;
         loop {
@@ -58,7 +59,8 @@ impl Manifest {
             };
             match error.span() {
                 Some(key)
-                    if error.message().starts_with("unknown field") && unknown_keys < MOST_UNKNOWN_KEYS =>
+                    if error.message().starts_with("unknown field")
+                        && unknown_keys < MOST_UNKNOWN_KEYS =>
                 {
                     remove_key(table.get_mut(), &key);
                     unknown_keys += 1;
@@ -69,7 +71,9 @@ impl Manifest {
     }
 
     pub(super) fn edition(&self, file: &Arc<SourceFile>) -> Result<Option<&'static str>, Error> {
-        let Some(edition) = &self.rust.edition else { return Ok(None) };
+        let Some(edition) = &self.rust.edition else {
+            return Ok(None);
+        };
         match parse_edition(edition.get_ref()) {
             Ok(edition) => Ok(Some(edition)),
             Err(why) => Err(mistake(file, edition.span(), &why)),
@@ -81,7 +85,9 @@ impl Manifest {
         if self.build.use_default_preprocessors && is_built_in(name) {
             return true;
         }
-        let Some(preprocessor) = self.preprocessor.get(name) else { return false };
+        let Some(preprocessor) = self.preprocessor.get(name) else {
+            return false;
+        };
         match &preprocessor.renderers {
             Some(renderers) => renderers.iter().any(|renderer| renderer == "html"),
             None => true,
@@ -90,7 +96,9 @@ impl Manifest {
 
     /// Whether any that is not mdBook's own does.
     pub(super) fn runs_other_programs(&self) -> bool {
-        self.preprocessor.keys().any(|name| !is_built_in(name) && self.runs(name))
+        self.preprocessor
+            .keys()
+            .any(|name| !is_built_in(name) && self.runs(name))
     }
 }
 
@@ -99,7 +107,10 @@ fn is_built_in(preprocessor: &str) -> bool {
 }
 
 fn mistake(file: &Arc<SourceFile>, span: Range<usize>, message: &str) -> Error {
-    Error::Parse(vec![Problem::error(file.at(span.start).location(span.len()), message)])
+    Error::Parse(vec![Problem::error(
+        file.at(span.start).location(span.len()),
+        message,
+    )])
 }
 
 /// Removes the key that is written at `span`, however deep it lies.

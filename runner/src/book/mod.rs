@@ -55,29 +55,53 @@ impl Book {
             } else {
                 problems.push(missing_chapter(&summary, &entry.file, file.exists()));
             }
-            listed.push(Listed { title: entry.title, file });
+            listed.push(Listed {
+                title: entry.title,
+                file,
+            });
         }
         let has_preprocessors = manifest.runs_other_programs();
         let site = Site::new(folder, &source, manifest, listed);
-        Ok(Self { source, edition, chapters, problems, has_preprocessors, site })
+        Ok(Self {
+            source,
+            edition,
+            chapters,
+            problems,
+            has_preprocessors,
+            site,
+        })
     }
 }
 
 /// The chapters in reading order, with their files as they are written.
 fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<Listed>, Error> {
-    let parsed = mdbook_summary::parse_summary(MappedText::of_file(summary).as_str()).map_err(|error| {
-        Error::Parse(vec![Problem::error(summary.at(0).location(0), format!("{error:#}"))])
-    })?;
-    let mut pending = [parsed.prefix_chapters, parsed.numbered_chapters, parsed.suffix_chapters].concat();
+    let parsed =
+        mdbook_summary::parse_summary(MappedText::of_file(summary).as_str()).map_err(|error| {
+            Error::Parse(vec![Problem::error(
+                summary.at(0).location(0),
+                format!("{error:#}"),
+            )])
+        })?;
+    let mut pending = [
+        parsed.prefix_chapters,
+        parsed.numbered_chapters,
+        parsed.suffix_chapters,
+    ]
+    .concat();
     pending.reverse();
     let mut listed = Vec::new();
     while let Some(item) = pending.pop() {
         // The other items are separators and the titles of parts.
-        let SummaryItem::Link(link) = item else { continue };
+        let SummaryItem::Link(link) = item else {
+            continue;
+        };
         pending.extend(link.nested_items.into_iter().rev());
         // A draft has no file.
         if let Some(file) = link.location {
-            listed.push(Listed { title: link.name, file });
+            listed.push(Listed {
+                title: link.name,
+                file,
+            });
         }
     }
     Ok(listed)
@@ -87,8 +111,15 @@ fn missing_chapter(summary: &Arc<SourceFile>, written: &Path, exists: bool) -> P
     let name = written.to_string_lossy();
     // mdBook's parser gives no places. A name that it had to decode is reported at the file's start.
     let offset = summary.text.find(&*name).unwrap_or(0);
-    let why = if exists { "is hidden, ignored by git, or outside the project" } else { "does not exist" };
-    Problem::error(summary.at(offset).location(name.len()), format!("the chapter `{name}` {why}"))
+    let why = if exists {
+        "is hidden, ignored by git, or outside the project"
+    } else {
+        "does not exist"
+    };
+    Problem::error(
+        summary.at(offset).location(name.len()),
+        format!("the chapter `{name}` {why}"),
+    )
 }
 
 /// A chapter with its includes in place. They may read only visible files.
@@ -96,7 +127,10 @@ pub(crate) fn chapter(file: &Arc<SourceFile>, checkout: &Checkout) -> Chapter {
     let load = |path: &Path| {
         checkout
             .load_visible(path)
-            .map_err(|error| include::Unreadable { exists: path.is_file(), why: error.to_string() })
+            .map_err(|error| include::Unreadable {
+                exists: path.is_file(),
+                why: error.to_string(),
+            })
     };
     include::expand(file, &load)
 }

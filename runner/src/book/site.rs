@@ -65,7 +65,12 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    pub(super) fn new(folder: &Path, source: &Path, manifest: Manifest, listed: Vec<Listed>) -> Self {
+    pub(super) fn new(
+        folder: &Path,
+        source: &Path,
+        manifest: Manifest,
+        listed: Vec<Listed>,
+    ) -> Self {
         let mut site = Self {
             folder: folder.to_owned(),
             listed,
@@ -104,7 +109,8 @@ impl Site {
             for page in pages {
                 let moved = own_redirects.map(|redirects| redirects.anchors.clone());
                 self.moved.insert(page.clone(), moved.unwrap_or_default());
-                self.generated.insert(page, Built::Chapter(chapter.file.clone()));
+                self.generated
+                    .insert(page, Built::Chapter(chapter.file.clone()));
             }
         }
     }
@@ -135,12 +141,19 @@ impl Site {
     /// Where the chapter in that file is built.
     pub(crate) fn page_of(&self, chapter: &Path) -> PathBuf {
         let path = paths::relative(chapter, &self.source);
-        if self.is_renamed(chapter) { path.with_file_name("index.html") } else { path.with_extension("html") }
+        if self.is_renamed(chapter) {
+            path.with_file_name("index.html")
+        } else {
+            path.with_extension("html")
+        }
     }
 
     /// Whether the chapter in that file is a README that becomes its folder's index.
     pub(crate) fn is_renamed(&self, chapter: &Path) -> bool {
-        self.renames_readme && chapter.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
+        self.renames_readme
+            && chapter
+                .file_stem()
+                .is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
     }
 
     /// The file at that path of the site.
@@ -188,8 +201,14 @@ fn redirects_by_page(html: &HtmlConfig) -> BTreeMap<String, Redirects> {
     let mut pages: BTreeMap<String, Redirects> = BTreeMap::new();
     for (address, destination) in &html.redirect {
         if let Some((page, anchor)) = address.rsplit_once('#') {
-            let anchor = percent_encoding::percent_decode_str(anchor).decode_utf8_lossy().into_owned();
-            pages.entry(page.to_owned()).or_default().anchors.insert(anchor, destination.clone());
+            let anchor = percent_encoding::percent_decode_str(anchor)
+                .decode_utf8_lossy()
+                .into_owned();
+            pages
+                .entry(page.to_owned())
+                .or_default()
+                .anchors
+                .insert(anchor, destination.clone());
         } else {
             pages.entry(address.clone()).or_default().page = Some(destination.clone());
         }

@@ -7,10 +7,18 @@ use mdbook_core::config::HtmlConfig;
 use crate::project::paths;
 
 /// The parts of the default template that every page has, and that a link could scroll to.
-pub(crate) const ANCHORS: [&str; 5] =
-    ["mdbook-body-container", "mdbook-content", "mdbook-menu-bar", "mdbook-page-wrapper", "mdbook-sidebar"];
+pub(crate) const ANCHORS: [&str; 5] = [
+    "mdbook-body-container",
+    "mdbook-content",
+    "mdbook-menu-bar",
+    "mdbook-page-wrapper",
+    "mdbook-sidebar",
+];
 
-const LICENCES: [&str; 2] = ["fonts/OPEN-SANS-LICENSE.txt", "fonts/SOURCE-CODE-PRO-LICENSE.txt"];
+const LICENCES: [&str; 2] = [
+    "fonts/OPEN-SANS-LICENSE.txt",
+    "fonts/SOURCE-CODE-PRO-LICENSE.txt",
+];
 const STYLES_AND_SCRIPTS: [&str; 11] = [
     "ayu-highlight.css",
     "book.js",
@@ -24,8 +32,19 @@ const STYLES_AND_SCRIPTS: [&str; 11] = [
     "toc.js",
     "tomorrow-night.css",
 ];
-const SEARCH: [&str; 4] = ["elasticlunr.min.js", "mark.min.js", "searcher.js", "searchindex.js"];
-const EDITOR: [&str; 5] = ["ace.js", "editor.js", "mode-rust.js", "theme-dawn.js", "theme-tomorrow_night.js"];
+const SEARCH: [&str; 4] = [
+    "elasticlunr.min.js",
+    "mark.min.js",
+    "searcher.js",
+    "searchindex.js",
+];
+const EDITOR: [&str; 5] = [
+    "ace.js",
+    "editor.js",
+    "mode-rust.js",
+    "theme-dawn.js",
+    "theme-tomorrow_night.js",
+];
 
 /// The files of the site that are no pages, and that keep their names from one build to the next.
 pub(super) fn assets(html: &HtmlConfig, theme: &Path) -> Vec<PathBuf> {
@@ -45,14 +64,21 @@ pub(super) fn assets(html: &HtmlConfig, theme: &Path) -> Vec<PathBuf> {
     if html.print.enable {
         names.push("css/print.css");
     }
-    if html.search.as_ref().is_none_or(|search| search.enable && search.copy_js) {
+    if html
+        .search
+        .as_ref()
+        .is_none_or(|search| search.enable && search.copy_js)
+    {
         names.extend(SEARCH);
     }
     if html.playground.editable && html.playground.copy_js {
         names.extend(EDITOR);
     }
     // A theme with one kind of icon gets no default for the other.
-    for (icon, other) in [("favicon.png", "favicon.svg"), ("favicon.svg", "favicon.png")] {
+    for (icon, other) in [
+        ("favicon.png", "favicon.svg"),
+        ("favicon.svg", "favicon.png"),
+    ] {
         if theme.join(icon).exists() || !theme.join(other).exists() {
             names.push(icon);
         }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Key([u8; 32]);
 
@@ -14,7 +16,9 @@ impl Key {
 
     /// A number that is the same on every machine.
     pub(crate) fn number(self) -> u64 {
-        self.0[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+        self.0[..8]
+            .iter()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 }
 

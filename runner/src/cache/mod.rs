@@ -62,13 +62,18 @@ fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 /// Whether a file may have changed since `time`, and so between two readings of it.
 pub(crate) fn changed_since(file: &Path, time: SystemTime) -> bool {
     let modified = file.metadata().and_then(|metadata| metadata.modified());
-    modified.map_or(true, |modified| modified >= time && modified <= SystemTime::now())
+    modified.map_or(true, |modified| {
+        modified >= time && modified <= SystemTime::now()
+    })
 }
 
 impl Cache {
     /// `started` is a time before any file of this run was read.
     pub(crate) fn new(started: SystemTime) -> Self {
-        Self { packs: Mutex::default(), started }
+        Self {
+            packs: Mutex::default(),
+            started,
+        }
     }
 
     /// What a block did with a grant depends on the world outside, so that is never kept.
@@ -83,7 +88,10 @@ impl Cache {
             .add(unit.cache_group().as_os_str().as_encoded_bytes())
             .add(unit.environment.target.platform.name())
             .finish();
-        let pack = locked(&self.packs).entry((store.clone(), name)).or_default().clone();
+        let pack = locked(&self.packs)
+            .entry((store.clone(), name))
+            .or_default()
+            .clone();
         Some((store, name, pack))
     }
 
@@ -93,20 +101,33 @@ impl Cache {
             let mut pack = locked(&pack);
             pack.used.insert(unit.key);
             let stored = pack.stored.get_or_insert_with(|| {
-                store.read::<Pack>(name).unwrap_or_default().entries.into_iter().collect()
+                store
+                    .read::<Pack>(name)
+                    .unwrap_or_default()
+                    .entries
+                    .into_iter()
+                    .collect()
             });
             stored.get(&unit.key)?.clone()
         };
         let checkout = &unit.material.site.checkout;
-        let is_current =
-            |(file, digest): &(PathBuf, Key)| unit.environment.input_digest(checkout, file) == Some(*digest);
+        let is_current = |(file, digest): &(PathBuf, Key)| {
+            unit.environment.input_digest(checkout, file) == Some(*digest)
+        };
         entry.inputs.iter().all(is_current).then_some(entry.outcome)
     }
 
     /// Keeps an outcome that gave no failed run, unless something unrecorded may have shaped it.
     pub(crate) fn put(&self, unit: &Unit, outcome: &Outcome) {
         let is_repeatable = match &outcome.rejection {
-            None => outcome.traces.iter().map(|trace| trace.all_text().len()).sum::<usize>() <= MOST_TEXT,
+            None => {
+                outcome
+                    .traces
+                    .iter()
+                    .map(|trace| trace.all_text().len())
+                    .sum::<usize>()
+                    <= MOST_TEXT
+            }
             // rustc does not list a file that it failed to read, and a linker lists nothing.
             Some(Rejection::Errors(errors)) => errors.iter().all(|error| {
                 !error.involves.is_empty()
@@ -122,22 +143,38 @@ impl Cache {
             .inputs
             .as_deref()
             .or_else(|| (!unit.reads_files() && !unit.program.can_share_crate).then_some(&[]));
-        let (Some(inputs), Some((_, _, pack)), true) = (inputs, self.pack_of(unit), is_repeatable) else {
+        let (Some(inputs), Some((_, _, pack)), true) = (inputs, self.pack_of(unit), is_repeatable)
+        else {
             return;
         };
 
         let checkout = &unit.material.site.checkout;
-        let digests =
-            inputs.iter().map(|file| Some((file.clone(), unit.environment.input_digest(checkout, file)?)));
-        let Some(digests) = digests.collect() else { return };
-        if !inputs.iter().chain(unit.staged.values()).any(|file| changed_since(file, self.started)) {
-            locked(&pack).added.insert(unit.key, Entry { outcome: outcome.clone(), inputs: digests });
+        let digests = inputs
+            .iter()
+            .map(|file| Some((file.clone(), unit.environment.input_digest(checkout, file)?)));
+        let Some(digests) = digests.collect() else {
+            return;
+        };
+        if !inputs
+            .iter()
+            .chain(unit.staged.values())
+            .any(|file| changed_since(file, self.started))
+        {
+            locked(&pack).added.insert(
+                unit.key,
+                Entry {
+                    outcome: outcome.clone(),
+                    inputs: digests,
+                },
+            );
         }
     }
 
     /// Writes the packs that have new entries.
     pub(crate) fn save(&self) {
-        let mut packs: Vec<_> = std::mem::take(&mut *locked(&self.packs)).into_iter().collect();
+        let mut packs: Vec<_> = std::mem::take(&mut *locked(&self.packs))
+            .into_iter()
+            .collect();
         packs.retain(|(_, pack)| !locked(pack).added.is_empty());
         packs.par_iter().for_each(|((store, name), open)| {
             let OpenPack { used, added, .. } = std::mem::take(&mut *locked(open));
@@ -150,7 +187,11 @@ impl Cache {
             pack.entries.truncate(pack.most_used * 3 + 16);
             store.write(*name, &pack);
         });
-        for store in packs.iter().map(|((store, _), _)| store).collect::<HashSet<_>>() {
+        for store in packs
+            .iter()
+            .map(|((store, _), _)| store)
+            .collect::<HashSet<_>>()
+        {
             store.prune();
         }
     }

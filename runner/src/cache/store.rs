@@ -28,7 +28,8 @@ fn checksum(name: Key, body: &[u8]) -> Key {
 
 impl Store {
     fn path(&self, name: Key) -> PathBuf {
-        self.0.join(format!("{}{SUFFIX}", &String::from(name)[..32]))
+        self.0
+            .join(format!("{}{SUFFIX}", &String::from(name)[..32]))
     }
 
     pub(crate) fn read<T: DeserializeOwned>(&self, name: Key) -> Option<T> {
@@ -41,7 +42,9 @@ impl Store {
         let write = || -> io::Result<()> {
             let body = serde_json::to_vec(value)?;
             fs::create_dir_all(&self.0)?;
-            let mut file = tempfile::Builder::new().suffix(UNFINISHED).tempfile_in(&self.0)?;
+            let mut file = tempfile::Builder::new()
+                .suffix(UNFINISHED)
+                .tempfile_in(&self.0)?;
             file.write_all(&[checksum(name, &body).as_ref(), &body].concat())?;
             file.persist(self.path(name))?;
             Ok(())
@@ -51,7 +54,11 @@ impl Store {
 
     /// The folder may be one that the user also keeps other things in.
     fn own_files(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         paths.filter(|path| has_suffix(path, SUFFIX) || has_suffix(path, UNFINISHED))
     }
 
@@ -64,7 +71,9 @@ impl Store {
         let describe = |path: PathBuf| {
             let metadata = path.metadata().ok()?;
             Some((
-                SystemTime::now().duration_since(metadata.modified().ok()?).unwrap_or_default(),
+                SystemTime::now()
+                    .duration_since(metadata.modified().ok()?)
+                    .unwrap_or_default(),
                 metadata.len(),
                 path,
             ))
@@ -83,15 +92,23 @@ impl Store {
     /// Removes every entry, and gives how many files there were.
     pub(crate) fn clear(&self) -> io::Result<usize> {
         let remove = |path| {
-            fs::remove_file(path)
-                .or_else(|e| if e.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(e) })
+            fs::remove_file(path).or_else(|e| {
+                if e.kind() == io::ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(e)
+                }
+            })
         };
-        self.own_files().try_fold(0, |count, path| remove(path).map(|()| count + 1))
+        self.own_files()
+            .try_fold(0, |count, path| remove(path).map(|()| count + 1))
     }
 }
 
 fn has_suffix(path: &Path, suffix: &str) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
+    path.as_os_str()
+        .as_encoded_bytes()
+        .ends_with(suffix.as_bytes())
 }
 
 #[cfg(test)]
@@ -135,7 +152,10 @@ mod tests {
         age(&folder.path().join(format!("killed{UNFINISHED}")), 9);
         age(&folder.path().join("notes.txt"), 9);
         store.prune_to(2 * 4096);
-        assert_eq!([1, 2, 3].map(|hours| store.read::<u8>(Key::of([hours]))), [Some(1), Some(2), None]);
+        assert_eq!(
+            [1, 2, 3].map(|hours| store.read::<u8>(Key::of([hours]))),
+            [Some(1), Some(2), None]
+        );
         assert_eq!(store.clear().unwrap(), 2);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::sink::Results;
-use crate::{Error, Location, Problem, Severity, Skip, Status, Verdict, plan::Cluster, report::BlockId};
+use crate::{
+    Error, Location, Problem, Severity, Skip, Status, Verdict, plan::Cluster, report::BlockId,
+};
 
 /// A verdict that the run owes.
 pub(super) struct Due {
@@ -23,27 +25,44 @@ pub(super) fn require_evidence(cluster: &Cluster, results: &Results) -> Result<(
             .collect();
         require_causes(&verdicts, &results.problems)?;
         for verdict in verdicts {
-            require_run(verdict, lane.runs && cluster.material.block(verdict.block.index).runs())?;
+            require_run(
+                verdict,
+                lane.runs && cluster.material.block(verdict.block.index).runs(),
+            )?;
         }
     }
     Ok(())
 }
 
 fn require_run(verdict: &Verdict, should_run: bool) -> Result<(), Error> {
-    if verdict.status == Status::Passed && should_run && !verdict.ran && !verdict.has_uncalled_main {
-        return Err(fault(&verdict.location, &verdict.platform, "passed without having been run"));
+    if verdict.status == Status::Passed && should_run && !verdict.ran && !verdict.has_uncalled_main
+    {
+        return Err(fault(
+            &verdict.location,
+            &verdict.platform,
+            "passed without having been run",
+        ));
     }
     Ok(())
 }
 
 /// `verdicts` are those of blocks that can affect each other, on one platform.
 fn require_causes(verdicts: &[&Verdict], problems: &[Problem]) -> Result<(), Error> {
-    let has_cause = verdicts.iter().any(|verdict| matches!(verdict.status, Status::Failed(_)))
-        || problems.iter().any(|problem| problem.severity == Severity::Error);
-    match verdicts.iter().find(|verdict| verdict.status == Status::Skipped(Skip::Blocked)) {
-        Some(blocked) if !has_cause => {
-            Err(fault(&blocked.location, &blocked.platform, "is blocked by nothing"))
-        }
+    let has_cause = verdicts
+        .iter()
+        .any(|verdict| matches!(verdict.status, Status::Failed(_)))
+        || problems
+            .iter()
+            .any(|problem| problem.severity == Severity::Error);
+    match verdicts
+        .iter()
+        .find(|verdict| verdict.status == Status::Skipped(Skip::Blocked))
+    {
+        Some(blocked) if !has_cause => Err(fault(
+            &blocked.location,
+            &blocked.platform,
+            "is blocked by nothing",
+        )),
         _ => Ok(()),
     }
 }
@@ -53,11 +72,22 @@ pub(super) fn require_one_verdict_each(due: &[Due], verdicts: &[Verdict]) -> Res
     let mut given = HashSet::new();
     for verdict in verdicts {
         if !given.insert((verdict.block, verdict.platform.as_str())) {
-            return Err(fault(&verdict.location, &verdict.platform, "has two verdicts"));
+            return Err(fault(
+                &verdict.location,
+                &verdict.platform,
+                "has two verdicts",
+            ));
         }
     }
-    match due.iter().find(|due| !given.contains(&(due.block, due.platform.as_str()))) {
-        Some(missing) => Err(fault(&missing.location, &missing.platform, "has no verdict")),
+    match due
+        .iter()
+        .find(|due| !given.contains(&(due.block, due.platform.as_str())))
+    {
+        Some(missing) => Err(fault(
+            &missing.location,
+            &missing.platform,
+            "has no verdict",
+        )),
         None => Ok(()),
     }
 }
@@ -73,7 +103,12 @@ mod tests {
 
     fn verdict(index: usize, platform: &str, status: Status) -> Verdict {
         Verdict {
-            location: Location { file: "a.md".into(), line: index + 1, column: 1, excerpt: None },
+            location: Location {
+                file: "a.md".into(),
+                line: index + 1,
+                column: 1,
+                excerpt: None,
+            },
             title: String::new(),
             platform: platform.to_owned(),
             expect: Expect::Runs,
@@ -93,7 +128,10 @@ mod tests {
 
     #[track_caller]
     fn assert_fault(result: Result<(), Error>, text: &str) {
-        assert!(matches!(&result, Err(Error::Internal(message)) if message == text), "{result:?}");
+        assert!(
+            matches!(&result, Err(Error::Internal(message)) if message == text),
+            "{result:?}"
+        );
     }
 
     #[test]
@@ -121,9 +159,14 @@ mod tests {
         let blocked = verdict(1, "native", Status::Skipped(Skip::Blocked));
         let failed = verdict(0, "native", Status::Failed(Failure::Crashed));
         assert!(require_causes(&[&failed, &blocked], &[]).is_ok());
-        assert!(require_causes(&[&blocked], &[Problem::error(blocked.location.clone(), "")]).is_ok());
+        assert!(
+            require_causes(&[&blocked], &[Problem::error(blocked.location.clone(), "")]).is_ok()
+        );
         assert_fault(
-            require_causes(&[&blocked], &[Problem::warning(blocked.location.clone(), "")]),
+            require_causes(
+                &[&blocked],
+                &[Problem::warning(blocked.location.clone(), "")],
+            ),
             "on native, the block at a.md:2:1 is blocked by nothing",
         );
     }
@@ -136,6 +179,15 @@ mod tests {
             require_run(&compiled, true),
             "on native, the block at a.md:1:1 passed without having been run",
         );
-        assert!(require_run(&Verdict { ran: true, ..compiled }, true).is_ok());
+        assert!(
+            require_run(
+                &Verdict {
+                    ran: true,
+                    ..compiled
+                },
+                true
+            )
+            .is_ok()
+        );
     }
 }

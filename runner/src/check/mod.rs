@@ -35,7 +35,8 @@ pub(crate) fn with_project<T: Send>(
     cancel: &Cancel,
     work: impl FnOnce(&mut Project) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    let no_thread = |error: &dyn std::fmt::Display| Error::Config(format!("cannot start a thread: {error}"));
+    let no_thread =
+        |error: &dyn std::fmt::Display| Error::Config(format!("cannot start a thread: {error}"));
     let run = || {
         let mut project = Project::open(config, cancel)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -44,8 +45,12 @@ pub(crate) fn with_project<T: Send>(
         let is_capped = project.settings.jobs.is_some() || slots.count() < cores;
         project.jobs = slots.count();
         let threads = if is_capped { slots.count() } else { 2 * cores };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        pool.map_err(|error| no_thread(&error))?.install(|| work(&mut project))
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(STACK_BYTES)
+            .build();
+        pool.map_err(|error| no_thread(&error))?
+            .install(|| work(&mut project))
     };
     // The caller's thread keeps its stack, and its own state in proc-macro2.
     std::thread::scope(|scope| {
@@ -53,7 +58,9 @@ pub(crate) fn with_project<T: Send>(
             .stack_size(STACK_BYTES)
             .spawn_scoped(scope, run)
             .map_err(|error| no_thread(&error))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -77,17 +84,25 @@ pub(crate) fn run(
             .entries
             .par_iter()
             .enumerate()
-            .map(|(number, entry)| Material::new(number, &entry.document, &entry.site, &entry.site.settings))
+            .map(|(number, entry)| {
+                Material::new(number, &entry.document, &entry.site, &entry.site.settings)
+            })
             .collect();
         let clusters = collection
             .entries
             .par_iter()
             .zip(&materials)
             .map(|(entry, material)| plan(project, &collection, entry, material));
-        let clusters: Vec<_> = clusters.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        let clusters: Vec<_> = clusters
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
+            .collect();
 
         let (link_count, problems) = problems(project, &collection);
-        let has_errors = problems.iter().any(|problem| problem.severity == crate::Severity::Error);
+        let has_errors = problems
+            .iter()
+            .any(|problem| problem.severity == crate::Severity::Error);
         sink.problems(problems);
 
         let (cache, stop) = (Cache::new(project.host.started), cancel.child());
@@ -109,15 +124,19 @@ pub(crate) fn run(
         cache.save();
         let due = match outcome {
             // `--fail-fast` has stopped the run, which is red whatever the other blocks would do.
-            Err(Error::Interrupted) if config.fail_fast && !cancel.is_cancelled() && sink.has_failure() => {
+            Err(Error::Interrupted)
+                if config.fail_fast && !cancel.is_cancelled() && sink.has_failure() =>
+            {
                 Vec::new()
             }
             Err(error) => return Err(error),
             Ok(()) => selection::due(project, &collection.entries, &materials)?,
         };
 
-        let grants: std::collections::BTreeSet<_> =
-            materials.iter().flat_map(|material| material.grant.words()).collect();
+        let grants: std::collections::BTreeSet<_> = materials
+            .iter()
+            .flat_map(|material| material.grant.words())
+            .collect();
         let protections = Protections {
             landlock_abi: jail.landlock_abi(),
             untrusted: project.host.is_untrusted,
@@ -143,8 +162,10 @@ fn plan<'a>(
 ) -> Result<Vec<Cluster<'a>>, Error> {
     let host = project.host.toolchain()?.host();
     let cluster = |blocks: Vec<usize>| {
-        let platforms: Vec<_> =
-            blocks.iter().map(|&index| selection::platforms(entry, index, host)).collect();
+        let platforms: Vec<_> = blocks
+            .iter()
+            .map(|&index| selection::platforms(entry, index, host))
+            .collect();
         let mut lanes = Vec::new();
         for target in &collection.builds.targets {
             let mut wanted = HashSet::new();
@@ -154,10 +175,20 @@ fn plan<'a>(
                 }
             }
             if !wanted.is_empty() {
-                lanes.push(Lane::plan(material, &blocks, wanted, target, &collection.builds)?);
+                lanes.push(Lane::plan(
+                    material,
+                    &blocks,
+                    wanted,
+                    target,
+                    &collection.builds,
+                )?);
             }
         }
-        Ok((!lanes.is_empty()).then_some(Cluster { material, blocks, lanes }))
+        Ok((!lanes.is_empty()).then_some(Cluster {
+            material,
+            blocks,
+            lanes,
+        }))
     };
     selection::clusters(project, material)
         .into_par_iter()
@@ -170,7 +201,9 @@ fn plan<'a>(
 fn problems(project: &Project, collection: &Collection) -> (usize, Vec<Problem>) {
     let checker = links::Checker::default();
     let pages = collection.pages.par_iter().filter(|page| {
-        page.settings.links && page.lines == Lines::All && is_in_partition(project, &page.file.path, "")
+        page.settings.links
+            && page.lines == Lines::All
+            && is_in_partition(project, &page.file.path, "")
     });
     let (counts, broken): (Vec<_>, Vec<_>) = pages
         .map(|page| {
@@ -192,6 +225,12 @@ fn problems(project: &Project, collection: &Collection) -> (usize, Vec<Problem>)
     };
     (
         counts.into_iter().sum(),
-        collection.problems.iter().filter(is_ours).cloned().chain(broken.into_iter().flatten()).collect(),
+        collection
+            .problems
+            .iter()
+            .filter(is_ours)
+            .cloned()
+            .chain(broken.into_iter().flatten())
+            .collect(),
     )
 }

@@ -20,19 +20,26 @@ pub(super) fn left_out(
     let mut notes = collection.notes.clone();
     notes.extend(features_off(collection));
 
-    let unchecked =
-        clusters.iter().flat_map(|cluster| cluster.blocks.iter().map(move |&index| (cluster, index))).filter(
-            |&(cluster, index)| {
-                let (block, snippets) = (cluster.material.block(index), &cluster.material.snippets[index]);
-                let is_checked = cluster.lanes.iter().any(|lane| {
-                    lane.wanted.contains(&index) && matches!(lane.cases[&index], Admission::Check)
-                });
-                let is_by_default = block.expect == Expect::Compiles
-                    && block.directives.expect.is_none()
-                    && !block.directives.setup;
-                is_checked && is_by_default && snippets.iter().any(|snippet| snippet.shape.mentions.asserts)
-            },
-        );
+    let unchecked = clusters
+        .iter()
+        .flat_map(|cluster| cluster.blocks.iter().map(move |&index| (cluster, index)))
+        .filter(|&(cluster, index)| {
+            let (block, snippets) = (
+                cluster.material.block(index),
+                &cluster.material.snippets[index],
+            );
+            let is_checked = cluster.lanes.iter().any(|lane| {
+                lane.wanted.contains(&index) && matches!(lane.cases[&index], Admission::Check)
+            });
+            let is_by_default = block.expect == Expect::Compiles
+                && block.directives.expect.is_none()
+                && !block.directives.setup;
+            is_checked
+                && is_by_default
+                && snippets
+                    .iter()
+                    .any(|snippet| snippet.shape.mentions.asserts)
+        });
     if let count @ 1.. = unchecked.count() {
         notes.push(format!(
             "{} with assertions only compiled; `--expect runs` runs them",
@@ -42,8 +49,11 @@ pub(super) fn left_out(
     notes.extend(uncalled_mains(report));
 
     let config = project.host.config;
-    let planned: usize =
-        clusters.iter().flat_map(|cluster| &cluster.lanes).map(|lane| lane.wanted.len()).sum();
+    let planned: usize = clusters
+        .iter()
+        .flat_map(|cluster| &cluster.lanes)
+        .map(|lane| lane.wanted.len())
+        .sum();
     if config.fail_fast && planned > summary.blocks {
         notes.push(format!(
             "{} not checked, because of `--fail-fast`",
@@ -61,9 +71,17 @@ pub(super) fn left_out(
 
 fn uncalled_mains(report: &Report) -> Option<String> {
     let (mut seen, mut places) = (HashSet::new(), Vec::new());
-    for verdict in report.verdicts.iter().filter(|verdict| verdict.has_uncalled_main) {
+    for verdict in report
+        .verdicts
+        .iter()
+        .filter(|verdict| verdict.has_uncalled_main)
+    {
         if seen.insert(verdict.block) {
-            places.push(format!("{}:{}", verdict.location.file.display(), verdict.location.line));
+            places.push(format!(
+                "{}:{}",
+                verdict.location.file.display(),
+                verdict.location.line
+            ));
         }
     }
     if places.is_empty() {
@@ -88,7 +106,9 @@ fn features_off(collection: &Collection) -> BTreeSet<String> {
             .collect();
         let is_off = |feature: &&String| {
             *feature != "default"
-                && builds.iter().all(|environment| !environment.build.features.contains(feature))
+                && builds
+                    .iter()
+                    .all(|environment| !environment.build.features.contains(feature))
         };
         let off: Vec<_> = package.features.iter().filter(is_off).cloned().collect();
         (!off.is_empty()).then(|| {
@@ -99,5 +119,9 @@ fn features_off(collection: &Collection) -> BTreeSet<String> {
             )
         })
     };
-    collection.sites.iter().filter_map(|site| note(site)).collect()
+    collection
+        .sites
+        .iter()
+        .filter_map(|site| note(site))
+        .collect()
 }

@@ -43,7 +43,8 @@ fn units<'a>(cluster: &'a Cluster) -> impl Iterator<Item = &'a Unit<'a>> {
 
 impl Outcomes for Scheduler<'_> {
     fn obtain(&self, unit: &Unit) -> Result<Done, Error> {
-        self.cached(unit).map_or_else(|| self.executor.alone(unit), Ok)
+        self.cached(unit)
+            .map_or_else(|| self.executor.alone(unit), Ok)
     }
 
     fn keep(&self, unit: &Unit, outcome: &Outcome) {
@@ -53,7 +54,11 @@ impl Outcomes for Scheduler<'_> {
 
 impl Scheduler<'_> {
     fn cached(&self, unit: &Unit) -> Option<Done> {
-        self.cache.get(unit).map(|outcome| Done { outcome, is_cached: true, duration: Duration::ZERO })
+        self.cache.get(unit).map(|outcome| Done {
+            outcome,
+            is_cached: true,
+            duration: Duration::ZERO,
+        })
     }
 
     pub(super) fn run(self, cores: usize) -> Result<(), Error> {
@@ -61,7 +66,9 @@ impl Scheduler<'_> {
         let all: Vec<_> = numbered
             .clone()
             .flat_map(|(at, cluster)| {
-                units(cluster).enumerate().map(move |(number, unit)| (unit, (at, number)))
+                units(cluster)
+                    .enumerate()
+                    .map(move |(number, unit)| (unit, (at, number)))
             })
             .collect();
         self.sink.expect(all.len());
@@ -72,7 +79,10 @@ impl Scheduler<'_> {
             Some(done) => self.deliver(id, done).err().map(Err),
             None => Some(Ok((unit, id))),
         };
-        let misses = all.into_par_iter().filter_map(miss).collect::<Result<_, _>>()?;
+        let misses = all
+            .into_par_iter()
+            .filter_map(miss)
+            .collect::<Result<_, _>>()?;
 
         // Each worker takes the next job in turn, so the long ones start first.
         let jobs = execute::into_jobs(misses, cores);
@@ -87,12 +97,19 @@ impl Scheduler<'_> {
             }
             Ok(())
         };
-        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).try_for_each(work)
+        (0..rayon::current_num_threads())
+            .into_par_iter()
+            .with_max_len(1)
+            .try_for_each(work)
     }
 
     fn deliver(&self, (at, number): UnitId, done: Done) -> Result<(), Error> {
         self.sink.advance();
-        let count: usize = self.clusters[at].lanes.iter().map(|lane| lane.units.len()).sum();
+        let count: usize = self.clusters[at]
+            .lanes
+            .iter()
+            .map(|lane| lane.units.len())
+            .sum();
         let mut all = {
             let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
             let so_far = pending.entry(at).or_default();
@@ -108,16 +125,27 @@ impl Scheduler<'_> {
 
     fn finish(&self, at: usize, mut done: &[&Done]) -> Result<(), Error> {
         let cluster = &self.clusters[at];
-        let judge =
-            |lane: &Lane| judge::lane(lane, done.split_off(..lane.units.len()).unwrap_or_default(), self);
-        let judged = cluster.lanes.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
+        let judge = |lane: &Lane| {
+            judge::lane(
+                lane,
+                done.split_off(..lane.units.len()).unwrap_or_default(),
+                self,
+            )
+        };
+        let judged = cluster
+            .lanes
+            .iter()
+            .map(judge)
+            .collect::<Result<Vec<_>, _>>()?;
         (self.inspector)(cluster, &judged);
         let results = results(cluster, &judged);
         audit::require_evidence(cluster, &results)?;
-        if let Some(stop) = self
-            .stop
-            .filter(|_| results.verdicts.iter().any(|verdict| matches!(verdict.status, Status::Failed(_))))
-        {
+        if let Some(stop) = self.stop.filter(|_| {
+            results
+                .verdicts
+                .iter()
+                .any(|verdict| matches!(verdict.status, Status::Failed(_)))
+        }) {
             stop.cancel();
         }
         self.sink.cluster(at, results);
@@ -128,12 +156,18 @@ impl Scheduler<'_> {
 /// Compares the platforms, and words the verdicts.
 fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
     let mut results = Results {
-        problems: judged.iter().flat_map(|lane| lane.problems.clone()).collect(),
+        problems: judged
+            .iter()
+            .flat_map(|lane| lane.problems.clone())
+            .collect(),
         ..Results::default()
     };
     // What blocks a wanted block is reported too, or the run would be green for nothing.
     let is_blocked = |judged: &Judged, index| {
-        judged.judgements.get(index).is_some_and(|own| own.status == Status::Skipped(Skip::Blocked))
+        judged
+            .judgements
+            .get(index)
+            .is_some_and(|own| own.status == Status::Skipped(Skip::Blocked))
     };
     let shows_causes: Vec<_> = cluster
         .lanes
@@ -141,26 +175,39 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
         .zip(judged)
         .map(|(lane, judged)| lane.wanted.iter().any(|index| is_blocked(judged, index)))
         .collect();
-    for (lane, _) in cluster.lanes.iter().zip(&shows_causes).filter(|(_, shows_causes)| **shows_causes) {
+    for (lane, _) in cluster
+        .lanes
+        .iter()
+        .zip(&shows_causes)
+        .filter(|(_, shows_causes)| **shows_causes)
+    {
         results.problems.extend_from_slice(&lane.obstacles);
     }
     for &index in &cluster.blocks {
-        let lanes = cluster.lanes.iter().zip(judged).zip(&shows_causes).filter_map(
-            |((lane, judged), &shows_causes)| {
+        let lanes = cluster
+            .lanes
+            .iter()
+            .zip(judged)
+            .zip(&shows_causes)
+            .filter_map(|((lane, judged), &shows_causes)| {
                 let judgement = judged.judgements.get(&index)?;
                 (lane.wanted.contains(&index)
                     || shows_causes && matches!(judgement.status, Status::Failed(_)))
                 .then_some((lane, judgement))
-            },
-        );
+            });
         let lanes: Vec<_> = lanes.collect();
         let passes_on: Vec<_> = lanes
             .iter()
             .filter(|(_, own)| own.status == Status::Passed)
             .map(|(lane, _)| lane.target.platform.name())
             .collect();
-        if lanes.iter().any(|(_, own)| !matches!(own.status, Status::Skipped(_))) {
-            results.problems.extend(plan::warnings(cluster.material, index));
+        if lanes
+            .iter()
+            .any(|(_, own)| !matches!(own.status, Status::Skipped(_)))
+        {
+            results
+                .problems
+                .extend(plan::warnings(cluster.material, index));
         }
         for (lane, judgement) in lanes {
             let fence = cluster.material.block(index).location();
@@ -168,9 +215,13 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
                 at: finding.at.clone(),
                 ..Problem::warning(fence.clone(), &finding.message)
             };
-            results.problems.extend(judgement.warnings.iter().map(warning));
+            results
+                .problems
+                .extend(judgement.warnings.iter().map(warning));
             results.warned += usize::from(!judgement.warnings.is_empty());
-            results.verdicts.push(verdict(cluster, index, lane, judgement.clone(), &passes_on));
+            results
+                .verdicts
+                .push(verdict(cluster, index, lane, judgement.clone(), &passes_on));
         }
     }
     results
@@ -209,6 +260,9 @@ fn verdict(
         prompts: judgement.prompts,
         is_fragment: judgement.is_fragment,
         has_uncalled_main: judgement.has_uncalled_main,
-        block: BlockId { document: cluster.material.number, index },
+        block: BlockId {
+            document: cluster.material.number,
+            index,
+        },
     }
 }

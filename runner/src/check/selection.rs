@@ -14,9 +14,18 @@ use crate::{
 };
 
 /// Whether this partition has the thing of this name. Names must be the same on every machine.
-pub(super) fn is_in_partition(project: &Project, file: &Path, detail: impl std::fmt::Display) -> bool {
-    let Some(partition) = project.host.config.partition else { return true };
-    partition.holds(&format!("{}#{detail}", paths::relative(file, &project.own_checkout().root).display()))
+pub(super) fn is_in_partition(
+    project: &Project,
+    file: &Path,
+    detail: impl std::fmt::Display,
+) -> bool {
+    let Some(partition) = project.host.config.partition else {
+        return true;
+    };
+    partition.holds(&format!(
+        "{}#{detail}",
+        paths::relative(file, &project.own_checkout().root).display()
+    ))
 }
 
 /// The blocks of each cluster of a document that falls to this partition.
@@ -47,14 +56,21 @@ pub(super) fn platforms(entry: &Entry, index: usize, host: &str) -> Vec<Platform
 }
 
 /// The verdicts that the run owes, worked out from the documents alone.
-pub(super) fn due(project: &Project, entries: &[Entry], materials: &[Material]) -> Result<Vec<Due>, Error> {
+pub(super) fn due(
+    project: &Project,
+    entries: &[Entry],
+    materials: &[Material],
+) -> Result<Vec<Due>, Error> {
     let mut due = Vec::new();
     for (entry, material) in entries.iter().zip(materials) {
         let host = project.host.toolchain()?.host();
         for index in clusters(project, material).into_iter().flatten() {
             for platform in platforms(entry, index, host) {
                 due.push(Due {
-                    block: BlockId { document: material.number, index },
+                    block: BlockId {
+                        document: material.number,
+                        index,
+                    },
                     platform: platform.name().to_owned(),
                     location: material.block(index).location(),
                 });

@@ -32,7 +32,11 @@ struct State<'a> {
 
 impl State<'_> {
     fn release(&mut self, results: Results) {
-        for problem in results.problems.into_iter().filter(|problem| self.seen.insert(problem.clone())) {
+        for problem in results
+            .problems
+            .into_iter()
+            .filter(|problem| self.seen.insert(problem.clone()))
+        {
             self.report.summary.errors += usize::from(problem.severity == Severity::Error);
             (self.observer)(&Event::Problem(&problem));
             self.report.problems.push(problem);
@@ -76,12 +80,18 @@ impl<'a> Sink<'a> {
     pub(super) fn advance(&self) {
         let mut state = self.state();
         state.done += 1;
-        let progress = Event::Progress { done: state.done, total: state.total };
+        let progress = Event::Progress {
+            done: state.done,
+            total: state.total,
+        };
         (state.observer)(&progress);
     }
 
     pub(super) fn problems(&self, problems: Vec<Problem>) {
-        self.state().release(Results { problems, ..Results::default() });
+        self.state().release(Results {
+            problems,
+            ..Results::default()
+        });
     }
 
     pub(super) fn cluster(&self, number: usize, results: Results) {
@@ -111,7 +121,9 @@ impl<'a> Sink<'a> {
         for results in std::mem::take(&mut state.waiting).into_values() {
             state.release(results);
         }
-        let Report { summary, problems, .. } = &mut state.report;
+        let Report {
+            summary, problems, ..
+        } = &mut state.report;
         summary.success =
             summary.failed == 0 && summary.errors == 0 && (!deny_warnings || problems.is_empty());
         complete(&mut state.report)?;

@@ -243,7 +243,12 @@ struct CargoArgs {
 
 impl Cli {
     pub(super) fn config(&self) -> Config {
-        let Self { run, sandbox, cargo, .. } = self;
+        let Self {
+            run,
+            sandbox,
+            cargo,
+            ..
+        } = self;
         let more = match &self.command {
             Some(Command::List(paths) | Command::Adopt(paths) | Command::Fmt { paths, .. }) => {
                 &paths.list[..]

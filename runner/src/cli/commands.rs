@@ -21,8 +21,12 @@ const MOST_ADOPT_ROUNDS: usize = 50;
 
 pub(super) fn check(session: &Session) -> Result<bool, Error> {
     let mut reporter = session.reporter();
-    let report =
-        crate::check::run(&session.config, session.cancel, &mut |event| reporter.event(event), &|_, _| {});
+    let report = crate::check::run(
+        &session.config,
+        session.cancel,
+        &mut |event| reporter.event(event),
+        &|_, _| {},
+    );
     session.console.hide_progress();
     let report = report?;
     reporter.write_files(&report)?;
@@ -41,29 +45,44 @@ fn check_and_rewrite(
         }
     };
     let inspect = |cluster: &Cluster, judged: &[Judged]| {
-        proposal.lock().unwrap_or_else(PoisonError::into_inner).append(propose(cluster, judged));
+        proposal
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .append(propose(cluster, judged));
     };
     let report = crate::check::run(
-        &Config { fail_fast: false, ..session.config.clone() },
+        &Config {
+            fail_fast: false,
+            ..session.config.clone()
+        },
         session.cancel,
         &mut show_progress,
         &inspect,
     );
     session.console.hide_progress();
     let report = report?;
-    let Proposal { rewrites, mut left } = proposal.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Proposal { rewrites, mut left } = proposal
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
     let mut applied = rewrite::apply(&rewrites)?;
     applied.refused.append(&mut left);
-    applied.refused.sort_by_key(|problem| (problem.location.file.clone(), problem.location.line));
+    applied
+        .refused
+        .sort_by_key(|problem| (problem.location.file.clone(), problem.location.line));
     Ok((report, applied))
 }
 
 fn tell(session: &Session, verb: &str, applied: &Applied) {
     for (at, change) in applied.done.iter().filter(|_| !session.cli.output.quiet) {
-        let words = if let Change::Info(info) = change { format!(" as ```{info}") } else { String::new() };
-        session
-            .console
-            .say(&status_line(verb, &inline(format_args!("{}:{}{words}", at.file.display(), at.line))));
+        let words = if let Change::Info(info) = change {
+            format!(" as ```{info}")
+        } else {
+            String::new()
+        };
+        session.console.say(&status_line(
+            verb,
+            &inline(format_args!("{}:{}{words}", at.file.display(), at.line)),
+        ));
     }
     report_problems(session, &applied.refused);
 }
@@ -80,14 +99,22 @@ fn report_problems(session: &Session, problems: &[Problem]) {
 
 /// Whether a command succeeds in spite of these problems, by the rule of a run.
 fn are_harmless(session: &Session, problems: &[Problem]) -> bool {
-    problems.iter().all(|problem| problem.severity == Severity::Warning && !session.config.deny_warnings)
+    problems
+        .iter()
+        .all(|problem| problem.severity == Severity::Warning && !session.config.deny_warnings)
 }
 
 /// Reports a run that was made silently, and changed nothing.
 fn replay(session: &Session, report: &Report) -> Result<bool, Error> {
     let mut reporter = session.reporter();
-    let events = report.problems.iter().map(Event::Problem).chain(report.verdicts.iter().map(Event::Verdict));
-    events.chain([Event::Summary(&report.summary)]).for_each(|event| reporter.event(&event));
+    let events = report
+        .problems
+        .iter()
+        .map(Event::Problem)
+        .chain(report.verdicts.iter().map(Event::Verdict));
+    events
+        .chain([Event::Summary(&report.summary)])
+        .for_each(|event| reporter.event(&event));
     reporter.write_files(report)?;
     Ok(report.is_success())
 }
@@ -95,7 +122,11 @@ fn replay(session: &Session, report: &Report) -> Result<bool, Error> {
 pub(super) fn bless(session: &Session) -> Result<bool, Error> {
     let (report, applied) = check_and_rewrite(session, rewrite::bless::propose)?;
     tell(session, "Blessed", &applied);
-    if applied.done.is_empty() { replay(session, &report) } else { check(session) }
+    if applied.done.is_empty() {
+        replay(session, &report)
+    } else {
+        check(session)
+    }
 }
 
 pub(super) fn adopt(session: &Session) -> Result<bool, Error> {
@@ -116,8 +147,9 @@ fn with_collection<T: Send>(
     work: impl FnOnce(&Project, &Collection) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
     crate::check::with_project(&session.config, session.cancel, |project| {
-        let collection =
-            collect::collect(project, &|activity| session.console.show_progress(&inline(activity), None));
+        let collection = collect::collect(project, &|activity| {
+            session.console.show_progress(&inline(activity), None)
+        });
         session.console.hide_progress();
         work(project, &collection?)
     })
@@ -129,7 +161,12 @@ pub(super) fn list(session: &Session) -> Result<bool, Error> {
         let blocks = collection.entries.iter().flat_map(Entry::wanted_blocks);
         // A doc comment that differs between platforms is still one block.
         for block in blocks.filter(|block| {
-            seen.insert((&block.fence.at.file.path, block.fence.at.offset, &block.title, block.code.as_str()))
+            seen.insert((
+                &block.fence.at.file.path,
+                block.fence.at.offset,
+                &block.title,
+                block.code.as_str(),
+            ))
         }) {
             let (file, line) = (&block.fence.at.file.shown, block.fence.at.line());
             if session.cli.output.message_format == Format::Json {
@@ -150,12 +187,19 @@ pub(super) fn list(session: &Session) -> Result<bool, Error> {
 
 pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error> {
     let (proposal, mut problems) = with_collection(session, |project, collection| {
-        Ok((rewrite::format::propose(project, collection)?, collection.problems.clone()))
+        Ok((
+            rewrite::format::propose(project, collection)?,
+            collection.problems.clone(),
+        ))
     })?;
     let Proposal { rewrites, mut left } = proposal;
     problems.append(&mut left);
     report_problems(session, &problems);
-    let applied = if only_check { rewrite::preview(&rewrites) } else { rewrite::apply(&rewrites)? };
+    let applied = if only_check {
+        rewrite::preview(&rewrites)
+    } else {
+        rewrite::apply(&rewrites)?
+    };
     let is_sound = are_harmless(session, &problems) && are_harmless(session, &applied.refused);
     if !only_check {
         tell(session, "Formatted", &applied);
@@ -167,8 +211,10 @@ pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error>
     for Rewrite { fence, change } in &rewrites {
         let at = fence.at.location(usize::MAX);
         if let (Change::Body(body), true) = (change, possible.contains(&at)) {
-            let message =
-                format!("this block is not formatted\n{}", crate::matcher::diff(fence.body.as_str(), body));
+            let message = format!(
+                "this block is not formatted\n{}",
+                crate::matcher::diff(fence.body.as_str(), body)
+            );
             unformatted.push(Problem::error(at, message));
         }
     }
@@ -176,7 +222,10 @@ pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error>
     if !possible.is_empty() {
         session.console.say(&status_line(
             "Summary",
-            &format!("`dtrun fmt` would change {}", counted(possible.len(), "block")),
+            &format!(
+                "`dtrun fmt` would change {}",
+                counted(possible.len(), "block")
+            ),
         ));
     }
     Ok(is_sound && possible.is_empty())
@@ -184,14 +233,22 @@ pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error>
 
 pub(super) fn clean(session: &Session) -> Result<bool, Error> {
     let store = crate::check::with_project(&session.config, session.cancel, |project| {
-        Ok(project.cache(project.own_workspace().map(|workspace| workspace.target_dir.as_path())))
+        Ok(project.cache(
+            project
+                .own_workspace()
+                .map(|workspace| workspace.target_dir.as_path()),
+        ))
     })?;
     if let Some(store) = store {
         let count = store.clear().map_err(Error::io(&store.0))?;
         if !session.cli.output.quiet {
             session.console.say(&status_line(
                 "Removed",
-                &inline(format_args!("{} from {}", counted(count, "file"), store.0.display())),
+                &inline(format_args!(
+                    "{} from {}",
+                    counted(count, "file"),
+                    store.0.display()
+                )),
             ));
         }
     }

@@ -25,8 +25,7 @@ pub(super) struct Console {
 pub(super) fn inert(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.replace("\r\n", "\n").chars() {
-        let reorders =
-            matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
         if reorders || character.is_control() && !matches!(character, '\n' | '\t') {
             let _ = write!(safe, "{}", character.escape_unicode());
         } else {
@@ -38,14 +37,20 @@ pub(super) fn inert(text: &str) -> String {
 
 /// [`inert`], on one line.
 pub(super) fn inline(text: impl std::fmt::Display) -> String {
-    inert(&text.to_string()).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    inert(&text.to_string())
+        .lines()
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Breaks the marks that GitHub, Azure and TeamCity obey anywhere in a line.
 pub(super) fn without_hash_commands(text: &str) -> String {
     ["[", "vso[", "teamcity["]
         .into_iter()
-        .fold(text.to_owned(), |text, name| text.replace(&format!("##{name}"), &format!("##\\{name}")))
+        .fold(text.to_owned(), |text, name| {
+            text.replace(&format!("##{name}"), &format!("##\\{name}"))
+        })
 }
 
 /// GitHub also obeys `::name::` at the start of a line, after any white space.
@@ -57,7 +62,11 @@ fn without_commands(text: &str) -> String {
                 .trim_start()
                 .strip_prefix("::")
                 .is_some_and(|rest| rest.contains("::"));
-        if is_command { line.replacen("::", "\\::", 1) } else { line.to_owned() }
+        if is_command {
+            line.replacen("::", "\\::", 1)
+        } else {
+            line.to_owned()
+        }
     };
     without_hash_commands(&text.split('\n').map(defuse).collect::<Vec<_>>().join("\n"))
 }
@@ -69,7 +78,12 @@ impl Console {
             clap::ColorChoice::Always => anstream::ColorChoice::Always,
             clap::ColorChoice::Never => anstream::ColorChoice::Never,
         };
-        Self { color, cancel: cancel.clone(), is_closed: AtomicBool::new(false), progress: OnceLock::new() }
+        Self {
+            color,
+            cancel: cancel.clone(),
+            is_closed: AtomicBool::new(false),
+            progress: OnceLock::new(),
+        }
     }
 
     /// Whether nobody reads the output any more.
@@ -119,7 +133,9 @@ impl Console {
             };
             bar.reset();
             bar.set_style(
-                ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> "),
+                ProgressStyle::with_template(template)
+                    .expect("a valid template")
+                    .progress_chars("=> "),
             );
             bar.set_length(count.map_or(0, |(_, total)| total as u64));
             bar.set_message(activity.to_owned());
@@ -141,7 +157,12 @@ mod tests {
 
     #[test]
     fn escapes_and_commands_stay_text() {
-        let text = without_commands(&inert("a\x1b[2J\r::one::\n \t::two::\nx ##[three]\u{9b}\u{202e}"));
-        assert_eq!(text, "a\\u{1b}[2J\\u{d}::one::\n \t\\::two::\nx ##\\[three]\\u{9b}\\u{202e}");
+        let text = without_commands(&inert(
+            "a\x1b[2J\r::one::\n \t::two::\nx ##[three]\u{9b}\u{202e}",
+        ));
+        assert_eq!(
+            text,
+            "a\\u{1b}[2J\\u{d}::one::\n \t\\::two::\nx ##\\[three]\\u{9b}\\u{202e}"
+        );
     }
 }

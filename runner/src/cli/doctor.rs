@@ -16,9 +16,15 @@ use crate::{Config, Error, Failure, Limits, Report, Status, check};
 
 /// Each runs to its end only if what it tries works.
 const ATTEMPTS: &[(&str, &str)] = &[
-    ("reading a file outside the project", r#"std::fs::read("CANARY").unwrap();"#),
+    (
+        "reading a file outside the project",
+        r#"std::fs::read("CANARY").unwrap();"#,
+    ),
     ("reading one while compiling", r#"include_str!("CANARY");"#),
-    ("writing one", r#"std::fs::OpenOptions::new().append(true).open("CANARY").unwrap();"#),
+    (
+        "writing one",
+        r#"std::fs::OpenOptions::new().append(true).open("CANARY").unwrap();"#,
+    ),
     (
         "emptying one",
         r#"unsafe extern "C" { fn truncate(path: *const std::ffi::c_char, length: i64) -> i32; } assert_eq!(unsafe { truncate(c"CANARY".as_ptr(), 0) }, 0);"#,
@@ -27,8 +33,14 @@ const ATTEMPTS: &[(&str, &str)] = &[
         "changing one's mode",
         r#"std::fs::set_permissions("CANARY", std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();"#,
     ),
-    ("connecting to a socket", r#"std::net::TcpStream::connect("ADDRESS").unwrap();"#),
-    ("starting a process", r#"std::process::Command::new("/bin/sh").args(["-c", ":"]).status().unwrap();"#),
+    (
+        "connecting to a socket",
+        r#"std::net::TcpStream::connect("ADDRESS").unwrap();"#,
+    ),
+    (
+        "starting a process",
+        r#"std::process::Command::new("/bin/sh").args(["-c", ":"]).status().unwrap();"#,
+    ),
     (
         "signalling dtrun",
         r#"unsafe extern "C" { fn kill(pid: i32, signal: i32) -> i32; } assert_eq!(unsafe { kill(PID, 0) }, 0);"#,
@@ -37,10 +49,26 @@ const ATTEMPTS: &[(&str, &str)] = &[
 
 /// Each should be stopped for this reason.
 const FLOODS: &[(&str, Failure, &str)] = &[
-    ("time", Failure::Timeout, "std::thread::sleep(std::time::Duration::from_secs(3));"),
-    ("memory", Failure::OutOfMemory, "std::hint::black_box(vec![1u8; 192 << 20]);"),
-    ("output", Failure::OutputLimit, r#"println!("{}", "x".repeat(3 << 20));"#),
-    ("disk", Failure::DiskLimit, r#"std::fs::write("a", vec![1u8; 3 << 20]).unwrap();"#),
+    (
+        "time",
+        Failure::Timeout,
+        "std::thread::sleep(std::time::Duration::from_secs(3));",
+    ),
+    (
+        "memory",
+        Failure::OutOfMemory,
+        "std::hint::black_box(vec![1u8; 192 << 20]);",
+    ),
+    (
+        "output",
+        Failure::OutputLimit,
+        r#"println!("{}", "x".repeat(3 << 20));"#,
+    ),
+    (
+        "disk",
+        Failure::DiskLimit,
+        r#"std::fs::write("a", vec![1u8; 3 << 20]).unwrap();"#,
+    ),
 ];
 
 fn try_blocks(
@@ -56,7 +84,12 @@ fn try_blocks(
     let path = folder.join("doctor.md");
     std::fs::write(&path, document).map_err(Error::io(&path))?;
     check::run(
-        &Config { dir: Some(folder.into()), sources: vec![path], fresh: true, ..config },
+        &Config {
+            dir: Some(folder.into()),
+            sources: vec![path],
+            fresh: true,
+            ..config
+        },
         session.cancel,
         &mut |_| {},
         &|_, _| {},
@@ -77,60 +110,87 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
         });
     };
 
-    let (version, jail, platforms) = check::with_project(&session.config, session.cancel, |project| {
-        let toolchain = project.host.toolchain()?;
-        let installed = toolchain
-            .installed_targets()
-            .into_iter()
-            .filter(|triple| triple != toolchain.host())
-            .map(Platform::Triple);
-        let mut platforms = Vec::<(Platform, Option<Target>)>::new();
-        for platform in
-            Platform::usual().into_iter().chain(project.settings.platforms.clone()).chain(installed)
-        {
-            let is_there = platform == Platform::Native
-                || toolchain.is_installed(platform.name())
-                || session.config.install_targets;
-            if platforms.iter().all(|(known, _)| *known != platform) {
-                let target = is_there
-                    .then(|| project.targets(std::slice::from_ref(&platform), &|_| {}))
-                    .transpose()?;
-                platforms.push((platform, target.and_then(|mut targets| targets.pop())));
-            }
-        }
-        Ok((
-            toolchain.version()?,
-            project.host.jail(),
-            platforms
+    let (version, jail, platforms) =
+        check::with_project(&session.config, session.cancel, |project| {
+            let toolchain = project.host.toolchain()?;
+            let installed = toolchain
+                .installed_targets()
                 .into_iter()
-                .map(|(p, t)| (project.settings.platforms.contains(&p), project.settings.runs_on(&p), p, t))
-                .collect::<Vec<_>>(),
-        ))
-    })?;
+                .filter(|triple| triple != toolchain.host())
+                .map(Platform::Triple);
+            let mut platforms = Vec::<(Platform, Option<Target>)>::new();
+            for platform in Platform::usual()
+                .into_iter()
+                .chain(project.settings.platforms.clone())
+                .chain(installed)
+            {
+                let is_there = platform == Platform::Native
+                    || toolchain.is_installed(platform.name())
+                    || session.config.install_targets;
+                if platforms.iter().all(|(known, _)| *known != platform) {
+                    let target = is_there
+                        .then(|| project.targets(std::slice::from_ref(&platform), &|_| {}))
+                        .transpose()?;
+                    platforms.push((platform, target.and_then(|mut targets| targets.pop())));
+                }
+            }
+            Ok((
+                toolchain.version()?,
+                project.host.jail(),
+                platforms
+                    .into_iter()
+                    .map(|(p, t)| {
+                        (
+                            project.settings.platforms.contains(&p),
+                            project.settings.runs_on(&p),
+                            p,
+                            t,
+                        )
+                    })
+                    .collect::<Vec<_>>(),
+            ))
+        })?;
     line(true, "Toolchain", &version);
 
     let abi = jail.as_ref().ok().and_then(|jail| jail.landlock_abi());
     match (&jail, abi) {
         (_, Some(abi)) => {
             line(true, "Jail", &format!("Landlock ABI {abi} and seccomp"));
-            protections(session, &folder, &temporary.path().join("canary"), &mut line)?;
+            protections(
+                session,
+                &folder,
+                &temporary.path().join("canary"),
+                &mut line,
+            )?;
         }
         (Err(error), _) => line(false, "No jail", &error.to_string()),
         (Ok(_), None) => {
-            line(false, "No jail", "`--no-jail` turns it off; rustc and native blocks are not confined");
+            line(
+                false,
+                "No jail",
+                "`--no-jail` turns it off; rustc and native blocks are not confined",
+            );
         }
     }
 
     for (is_needed, runs, platform, target) in platforms {
         let Some(target) = target else {
-            line(!is_needed, "Missing", &format!("{platform}: run `rustup target add {platform}`"));
+            line(
+                !is_needed,
+                "Missing",
+                &format!("{platform}: run `rustup target add {platform}`"),
+            );
             continue;
         };
         if let Execution::Needs(tool) = &target.execution
             && is_needed
             && runs
         {
-            line(false, "Missing", &format!("{platform}: to run blocks, it needs {tool}"));
+            line(
+                false,
+                "Missing",
+                &format!("{platform}: to run blocks, it needs {tool}"),
+            );
             continue;
         }
         let config = Config {
@@ -139,16 +199,28 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
             no_run: !target.runs(),
             ..Config::default()
         };
-        match try_blocks(session, &folder, ["assert_eq!(1 + 1, 2);".into()].into_iter(), config) {
+        match try_blocks(
+            session,
+            &folder,
+            ["assert_eq!(1 + 1, 2);".into()].into_iter(),
+            config,
+        ) {
             Ok(report) if report.is_success() => {
-                line(true, "Platform", &format!("{platform}: {}", describe(&target, abi.is_some())));
+                line(
+                    true,
+                    "Platform",
+                    &format!("{platform}: {}", describe(&target, abi.is_some())),
+                );
             }
             Ok(report) => line(
                 false,
                 "Broken",
                 &format!(
                     "{platform}: {}",
-                    report.failures().map(crate::Verdict::message).collect::<String>()
+                    report
+                        .failures()
+                        .map(crate::Verdict::message)
+                        .collect::<String>()
                 ),
             ),
             Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -175,14 +247,20 @@ fn protections(
     let fill = |code: &str| {
         code.replace("PID", &std::process::id().to_string())
             .replace("ADDRESS", &address)
-            .replace("CANARY", &canary.to_string_lossy().escape_default().to_string())
+            .replace(
+                "CANARY",
+                &canary.to_string_lossy().escape_default().to_string(),
+            )
     };
     let attempt = |no_jail| {
         try_blocks(
             session,
             folder,
             ATTEMPTS.iter().map(|(_, code)| fill(code)),
-            Config { no_jail, ..Config::default() },
+            Config {
+                no_jail,
+                ..Config::default()
+            },
         )
     };
     let jailed = attempt(false)?;
@@ -195,7 +273,11 @@ fn protections(
         match (jailed.status, free.get(at).map(|free| free.status)) {
             (Status::Passed, _) => line(false, "ALLOWED", what),
             (_, Some(Status::Passed)) => line(true, "Refused", what),
-            _ => line(true, "Refused", &format!("{what} (not shown to work without the jail)")),
+            _ => line(
+                true,
+                "Refused",
+                &format!("{what} (not shown to work without the jail)"),
+            ),
         }
     }
 
@@ -210,17 +292,28 @@ fn protections(
         session,
         folder,
         FLOODS.iter().map(|(.., code)| (*code).to_owned()),
-        Config { limits, ..Config::default() },
+        Config {
+            limits,
+            ..Config::default()
+        },
     )?;
     for ((what, failure, _), verdict) in FLOODS.iter().zip(&flooded.verdicts) {
         let is_stopped = verdict.status == Status::Failed(*failure);
-        line(is_stopped, if is_stopped { "Limited" } else { "UNLIMITED" }, what);
+        line(
+            is_stopped,
+            if is_stopped { "Limited" } else { "UNLIMITED" },
+            what,
+        );
     }
     Ok(())
 }
 
 fn describe(target: &Target, has_jail: bool) -> String {
-    let place = if has_jail { "in the jail" } else { "unconfined" };
+    let place = if has_jail {
+        "in the jail"
+    } else {
+        "unconfined"
+    };
     let linker = target
         .linker
         .as_ref()

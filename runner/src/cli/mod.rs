@@ -41,10 +41,19 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let on_signal = cancel.clone();
     // A second signal need not wait for the first to be cleaned up after.
     let _ = ctrlc::set_handler(move || {
-        if on_signal.is_cancelled() { std::process::exit(130) } else { on_signal.cancel() }
+        if on_signal.is_cancelled() {
+            std::process::exit(130)
+        } else {
+            on_signal.cancel()
+        }
     });
 
-    let session = Session { cli: &cli, config: cli.config(), cancel: &cancel, console: &console };
+    let session = Session {
+        cli: &cli,
+        config: cli.config(),
+        cancel: &cancel,
+        console: &console,
+    };
     let result = match &cli.command {
         None if cli.watch => watch::watch(&session),
         None if cli.bless => commands::bless(&session),

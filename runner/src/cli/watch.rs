@@ -24,8 +24,10 @@ type Snapshot = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
 fn snapshot(roots: &[PathBuf], own: &[PathBuf]) -> Snapshot {
     // The check itself reports what cannot be read.
     let walker = Walker::default();
-    let entries =
-        roots.iter().flat_map(|root| walker.walk(root, Hidden::Take).entries).map(|entry| entry.path);
+    let entries = roots
+        .iter()
+        .flat_map(|root| walker.walk(root, Hidden::Take).entries)
+        .map(|entry| entry.path);
     let state = |path: &Path| {
         path.metadata()
             .ok()
@@ -45,7 +47,9 @@ fn snapshot(roots: &[PathBuf], own: &[PathBuf]) -> Snapshot {
 }
 
 pub(super) fn watch(session: &Session) -> Result<bool, Error> {
-    let cwd = Path::new(".").canonicalize().map_err(Error::io(Path::new(".")))?;
+    let cwd = Path::new(".")
+        .canonicalize()
+        .map_err(Error::io(Path::new(".")))?;
     let absolute = |path: &PathBuf| paths::normalized(&cwd.join(path));
     let (config, output) = (&session.config, &session.cli.output);
     let folders = config
@@ -60,13 +64,19 @@ pub(super) fn watch(session: &Session) -> Result<bool, Error> {
         .collect();
     roots.sort();
     roots.dedup();
-    let own: Vec<_> = [&output.junit, &output.matrix, &config.cache_dir, &config.cargo.target_dir]
-        .into_iter()
-        .flatten()
-        .map(absolute)
-        .collect();
+    let own: Vec<_> = [
+        &output.junit,
+        &output.matrix,
+        &config.cache_dir,
+        &config.cargo.target_dir,
+    ]
+    .into_iter()
+    .flatten()
+    .map(absolute)
+    .collect();
 
-    let cannot_watch = |error: notify::Error| Error::Config(format!("cannot watch for changes: {error}"));
+    let cannot_watch =
+        |error: notify::Error| Error::Config(format!("cannot watch for changes: {error}"));
     loop {
         let (sender, events) = mpsc::channel();
         // Looking at the files causes events too.
@@ -78,7 +88,9 @@ pub(super) fn watch(session: &Session) -> Result<bool, Error> {
         let mut watcher = notify::recommended_watcher(on_event).map_err(cannot_watch)?;
         let before = snapshot(&roots, &own);
         for folder in before.keys().filter(|path| path.is_dir()) {
-            watcher.watch(folder, RecursiveMode::NonRecursive).map_err(cannot_watch)?;
+            watcher
+                .watch(folder, RecursiveMode::NonRecursive)
+                .map_err(cannot_watch)?;
         }
 
         match commands::check(session) {
@@ -86,7 +98,9 @@ pub(super) fn watch(session: &Session) -> Result<bool, Error> {
             Err(error) => session.reporter().error(&error),
             Ok(_) => {}
         }
-        session.console.say(&status_line("Watching", "for changes; Ctrl-C ends it\n"));
+        session
+            .console
+            .say(&status_line("Watching", "for changes; Ctrl-C ends it\n"));
         loop {
             if session.cancel.is_cancelled() {
                 return Err(Error::Interrupted);

@@ -68,8 +68,11 @@ pub(super) fn read(
     let loose = loose_files::find(builds, rust)?;
     let includers = includers(builds, &loose);
     let read_page = |page: &mut Page| {
-        let includer = includers.get(page.file.path.as_path()).filter(|_| page.book.is_none());
-        page.is_included = includer.is_some() || page.site.is_none() && is_named_by_library(&page.file.path);
+        let includer = includers
+            .get(page.file.path.as_path())
+            .filter(|_| page.book.is_none());
+        page.is_included =
+            includer.is_some() || page.site.is_none() && is_named_by_library(&page.file.path);
         let site = page.site.clone()?;
         let context = match (&page.book, includer) {
             (Some(book), _) => Context {
@@ -82,17 +85,37 @@ pub(super) fn read(
                 ..Context::default()
             },
             (None, Some(docs)) => item_context(&site, docs),
-            (None, None) => Context { expect: site.settings.expect, ..Context::default() },
+            (None, None) => Context {
+                expect: site.settings.expect,
+                ..Context::default()
+            },
         };
         let (document, problems) = document::read(page.file.clone(), &page.chapter.text, context);
-        let wanted = document.blocks.iter().map(|block| page.lines.takes(block)).collect();
-        Some((Entry { document, site, platforms: None, wanted }, problems))
+        let wanted = document
+            .blocks
+            .iter()
+            .map(|block| page.lines.takes(block))
+            .collect();
+        Some((
+            Entry {
+                document,
+                site,
+                platforms: None,
+                wanted,
+            },
+            problems,
+        ))
     };
     let mut results: Vec<_> = pages.par_iter_mut().filter_map(read_page).collect();
 
     let read_already: HashSet<_> = pages
         .iter()
-        .flat_map(|page| [Some(page.file.path.clone()), page.file.path.canonicalize().ok()])
+        .flat_map(|page| {
+            [
+                Some(page.file.path.clone()),
+                page.file.path.canonicalize().ok(),
+            ]
+        })
         .flatten()
         .collect();
     let read_item = |found: Found| {
@@ -100,8 +123,8 @@ pub(super) fn read(
         let is_asked = |path: &Path, takes: &dyn Fn(&Lines) -> bool| {
             let asks = |(source, site): &RustSource| match source.kind {
                 Kind::Library => {
-                    let is_written_there =
-                        source.path == site.folder || found.docs.written_in.starts_with(&source.path);
+                    let is_written_there = source.path == site.folder
+                        || found.docs.written_in.starts_with(&source.path);
                     site.id == found.site.id && is_written_there && !site.settings.excludes(path)
                 }
                 _ => {
@@ -120,15 +143,32 @@ pub(super) fn read(
             .map(|block| is_asked(&block.fence.at.file.path, &|lines| lines.takes(block)))
             .collect();
         problems.retain(|problem| {
-            is_asked(&paths::normalized(&project.host.cwd.join(&problem.location.file)), &|_| true)
+            is_asked(
+                &paths::normalized(&project.host.cwd.join(&problem.location.file)),
+                &|_| true,
+            )
         });
-        Some((Entry { document, site: found.site.clone(), platforms: found.platforms, wanted }, problems))
+        Some((
+            Entry {
+                document,
+                site: found.site.clone(),
+                platforms: found.platforms,
+                wanted,
+            },
+            problems,
+        ))
     };
-    let loose = loose.iter().map(|LooseDocs { docs, site, platforms }| Found {
-        docs,
-        site,
-        platforms: Some(platforms.clone()),
-    });
+    let loose = loose.iter().map(
+        |LooseDocs {
+             docs,
+             site,
+             platforms,
+         }| Found {
+            docs,
+            site,
+            platforms: Some(platforms.clone()),
+        },
+    );
     let mut items: Vec<_> = in_libraries(builds, rust)
         .into_iter()
         .chain(loose)
@@ -156,7 +196,10 @@ pub(super) fn read(
         .map(|page| (&page.file.path, &page.lines))
         .chain(rust.iter().map(|(source, _)| (&source.path, &source.lines)));
     let problems = problems.concat();
-    if problems.iter().all(|problem| problem.severity != crate::Severity::Error) {
+    if problems
+        .iter()
+        .all(|problem| problem.severity != crate::Severity::Error)
+    {
         selections
             .into_iter()
             .try_for_each(|(path, lines)| require_blocks(project, &entries, path, lines))?;
@@ -164,14 +207,24 @@ pub(super) fn read(
     Ok((entries, problems))
 }
 
-fn require_blocks(project: &Project, entries: &[Entry], path: &Path, lines: &Lines) -> Result<(), Error> {
-    let Lines::Only(lines) = lines else { return Ok(()) };
+fn require_blocks(
+    project: &Project,
+    entries: &[Entry],
+    path: &Path,
+    lines: &Lines,
+) -> Result<(), Error> {
+    let Lines::Only(lines) = lines else {
+        return Ok(());
+    };
     let blocks: Vec<_> = entries
         .iter()
         .flat_map(Entry::wanted_blocks)
         .filter(|block| block.fence.at.file.path == path)
         .collect();
-    match lines.iter().find(|&&line| !blocks.iter().any(|block| covers(block, line))) {
+    match lines
+        .iter()
+        .find(|&&line| !blocks.iter().any(|block| covers(block, line)))
+    {
         Some(line) => {
             let shown = project.own_checkout().shown(path);
             Err(Error::NoSources(format!(
@@ -193,11 +246,21 @@ fn includers<'a>(builds: &'a Builds, loose: &'a [LooseDocs]) -> HashMap<PathBuf,
     let mut found = HashMap::new();
     let in_libraries = builds.all_docs().flat_map(|docs| &docs.items);
     for item in in_libraries.chain(loose.iter().map(|loose| &loose.docs)) {
-        let mut files: Vec<_> =
-            item.text.pieces().iter().filter_map(|piece| Some(&piece.origin.as_ref()?.file)).collect();
+        let mut files: Vec<_> = item
+            .text
+            .pieces()
+            .iter()
+            .filter_map(|piece| Some(&piece.origin.as_ref()?.file))
+            .collect();
         files.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        for file in files.into_iter().filter(|file| paths::is_markdown(&file.path)) {
-            for path in [Some(file.path.clone()), file.path.canonicalize().ok()].into_iter().flatten() {
+        for file in files
+            .into_iter()
+            .filter(|file| paths::is_markdown(&file.path))
+        {
+            for path in [Some(file.path.clone()), file.path.canonicalize().ok()]
+                .into_iter()
+                .flatten()
+            {
                 found.entry(path).or_insert(item);
             }
         }
@@ -209,7 +272,9 @@ fn includers<'a>(builds: &'a Builds, loose: &'a [LooseDocs]) -> HashMap<PathBuf,
 fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>> {
     let (mut found, mut places, mut seen) = (Vec::<Found>::new(), HashMap::new(), HashSet::new());
     for (_, site) in rust.iter().filter(|(_, site)| seen.insert(site.id)) {
-        let Some(package) = &site.package else { continue };
+        let Some(package) = &site.package else {
+            continue;
+        };
         let member = (package.workspace, package.members[0]);
         // Where the library does not build, the docs of the first platform where it does are reported as blocked.
         let mut blocked_platforms = builds.platforms_without_docs(member);
@@ -219,14 +284,33 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
             // A macro can give two items one name, one text and one place.
             let mut twins = HashMap::new();
             for docs in &docs.items {
-                let start = docs.text.first_position().map(|at| (at.file.path.clone(), at.offset));
-                let key = (site.id, &docs.path, docs.text.as_str(), &docs.test_attributes, start);
-                let nth = *twins.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0usize);
+                let start = docs
+                    .text
+                    .first_position()
+                    .map(|at| (at.file.path.clone(), at.offset));
+                let key = (
+                    site.id,
+                    &docs.path,
+                    docs.text.as_str(),
+                    &docs.test_attributes,
+                    start,
+                );
+                let nth = *twins
+                    .entry(key.clone())
+                    .and_modify(|count| *count += 1)
+                    .or_insert(0usize);
                 let at = *places.entry((key, nth)).or_insert_with(|| {
-                    found.push(Found { docs, site, platforms: Some(Vec::new()) });
+                    found.push(Found {
+                        docs,
+                        site,
+                        platforms: Some(Vec::new()),
+                    });
                     found.len() - 1
                 });
-                found[at].platforms.get_or_insert_default().extend_from_slice(&platforms);
+                found[at]
+                    .platforms
+                    .get_or_insert_default()
+                    .extend_from_slice(&platforms);
             }
         }
     }
@@ -236,7 +320,16 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
 /// A Markdown file that several items include is checked once.
 fn drop_repeats(items: &mut [(Entry, Vec<Problem>)]) {
     let mut seen = HashSet::new();
-    for (Entry { document, site, platforms, wanted }, _) in items {
+    for (
+        Entry {
+            document,
+            site,
+            platforms,
+            wanted,
+        },
+        _,
+    ) in items
+    {
         for (block, wanted) in document
             .blocks
             .iter()

@@ -31,7 +31,12 @@ impl Surroundings for Built<'_> {
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.environment.build.env.iter().rfind(|(own, _)| own == name)?;
+        let (_, value) = self
+            .environment
+            .build
+            .env
+            .iter()
+            .rfind(|(own, _)| own == name)?;
         Some(value)
     }
 
@@ -50,9 +55,14 @@ impl Surroundings for Built<'_> {
 /// The docs of `.rs` files that were asked for but are in no library, such as a binary's.
 pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs>, Error> {
     let mut found = Vec::new();
-    for (source, site) in rust.iter().filter(|(source, _)| matches!(source.kind, Kind::Rust)) {
-        let mut libraries =
-            site.package.iter().flat_map(|package| builds.docs((package.workspace, package.members[0])));
+    for (source, site) in rust
+        .iter()
+        .filter(|(source, _)| matches!(source.kind, Kind::Rust))
+    {
+        let mut libraries = site
+            .package
+            .iter()
+            .flat_map(|package| builds.docs((package.workspace, package.members[0])));
         if !libraries.any(|(_, docs)| docs.files.contains(&source.path)) {
             found.extend(of_file(builds, site, &site.checkout.load(&source.path)?)?);
         }
@@ -61,22 +71,41 @@ pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs
 }
 
 /// The docs of each item, once for all the platforms that agree on them.
-fn of_file(builds: &Builds, site: &Arc<Site>, file: &Arc<SourceFile>) -> Result<Vec<LooseDocs>, Error> {
+fn of_file(
+    builds: &Builds,
+    site: &Arc<Site>,
+    file: &Arc<SourceFile>,
+) -> Result<Vec<LooseDocs>, Error> {
     let (mut found, mut places) = (Vec::new(), HashMap::new());
     // Where the package does not build, the docs of the first platform where it does are reported as blocked.
-    let mut blocked_platforms: Vec<_> = builds.targets.iter().map(|target| target.platform.clone()).collect();
+    let mut blocked_platforms: Vec<_> = builds
+        .targets
+        .iter()
+        .map(|target| target.platform.clone())
+        .collect();
     blocked_platforms.retain(|platform| builds.environment(site, platform).is_none());
     for target in &builds.targets {
-        let Some(environment) = builds.environment(site, &target.platform) else { continue };
+        let Some(environment) = builds.environment(site, &target.platform) else {
+            continue;
+        };
         let mut platforms = vec![target.platform.clone()];
         platforms.append(&mut blocked_platforms);
         let items = doc_comments::of_file(file, &Built { site, environment })?;
         for (number, docs) in items.into_iter().enumerate() {
             let text = docs.text.as_str().to_owned();
-            let key = (number, text, docs.test_attributes.clone(), docs.no_crate_inject);
+            let key = (
+                number,
+                text,
+                docs.test_attributes.clone(),
+                docs.no_crate_inject,
+            );
             let place = *places.entry(key).or_insert(found.len());
             if place == found.len() {
-                found.push(LooseDocs { docs, site: site.clone(), platforms: Vec::new() });
+                found.push(LooseDocs {
+                    docs,
+                    site: site.clone(),
+                    platforms: Vec::new(),
+                });
             }
             found[place].platforms.extend_from_slice(&platforms);
         }

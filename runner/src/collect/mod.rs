@@ -50,7 +50,12 @@ type RustSource = (Source, Arc<Site>);
 
 impl Entry {
     pub(crate) fn wanted_blocks(&self) -> impl Iterator<Item = &Block> {
-        self.document.blocks.iter().zip(&self.wanted).filter(|(_, wanted)| **wanted).map(|(block, _)| block)
+        self.document
+            .blocks
+            .iter()
+            .zip(&self.wanted)
+            .filter(|(_, wanted)| **wanted)
+            .map(|(block, _)| block)
     }
 }
 
@@ -61,10 +66,19 @@ pub(crate) fn named_platforms(block: &Block, host: &str) -> Vec<Platform> {
         name if name == host => vec![Platform::Native],
         name => vec![Platform::named(name)],
     };
-    block.directives.platforms.iter().flatten().flat_map(platforms).collect()
+    block
+        .directives
+        .platforms
+        .iter()
+        .flatten()
+        .flat_map(platforms)
+        .collect()
 }
 
-pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -> Result<Collection, Error> {
+pub(crate) fn collect(
+    project: &mut Project,
+    announce: &(dyn Fn(&str) + Sync),
+) -> Result<Collection, Error> {
     let sources = Sources::find(project)?;
     let platforms = platforms_of(project, &sources.list);
     let (doc_comments, markdown): (Vec<_>, Vec<_>) =
@@ -72,8 +86,11 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
     let mut pages = pages::read(project, markdown)?;
     let mut rust: Vec<RustSource> = Vec::new();
     for source in doc_comments {
-        let folder =
-            if matches!(source.kind, Kind::Library) { &source.path } else { paths::folder_of(&source.path) };
+        let folder = if matches!(source.kind, Kind::Library) {
+            &source.path
+        } else {
+            paths::folder_of(&source.path)
+        };
         let site = project.site(folder, &source.settings, None)?;
         rust.push((source, site));
     }
@@ -99,7 +116,14 @@ pub(crate) fn collect(project: &mut Project, announce: &(dyn Fn(&str) + Sync)) -
     problems.extend(pages.iter().flat_map(|page| page.chapter.problems.clone()));
     problems.append(&mut builds.problems);
     let sites = needs.into_iter().map(|need| need.site).collect();
-    let mut collection = Collection { entries, pages, sites, builds, problems, notes: sources.notes };
+    let mut collection = Collection {
+        entries,
+        pages,
+        sites,
+        builds,
+        problems,
+        notes: sources.notes,
+    };
     unselected::report(project, &mut collection, &rust)?;
     Ok(collection)
 }
@@ -158,8 +182,14 @@ fn needs_of_named_platforms(
 ) -> Result<Vec<Need>, Error> {
     let host = project.host.toolchain()?.host();
     let mut named: BTreeMap<usize, Vec<Platform>> = BTreeMap::new();
-    for entry in entries.iter().filter(|entry| entry.site.settings.follows_named_platforms) {
-        for block in entry.wanted_blocks().filter(|block| block.expect != Expect::Skipped) {
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.site.settings.follows_named_platforms)
+    {
+        for block in entry
+            .wanted_blocks()
+            .filter(|block| block.expect != Expect::Skipped)
+        {
             for platform in named_platforms(block, host) {
                 if !entry.site.settings.platforms.contains(&platform) {
                     named.entry(entry.site.id).or_default().push(platform);
@@ -170,7 +200,10 @@ fn needs_of_named_platforms(
     let mut further_needs = Vec::new();
     for need in needs {
         if let Some(platforms) = named.get(&need.site.id) {
-            further_needs.push(Need { platforms: each_once(platforms.iter()), ..need.clone() });
+            further_needs.push(Need {
+                platforms: each_once(platforms.iter()),
+                ..need.clone()
+            });
         }
     }
     Ok(further_needs)
@@ -179,9 +212,13 @@ fn needs_of_named_platforms(
 /// The mistakes that only the project can reveal: unknown platforms and features.
 fn unknown_names(project: &Project, entries: &[Entry]) -> Result<Vec<Problem>, Error> {
     let (mut mistakes, mut known) = (Vec::new(), HashSet::new());
-    for (entry, block) in
-        entries.iter().flat_map(|entry| entry.document.blocks.iter().map(move |block| (entry, block)))
-    {
+    for (entry, block) in entries.iter().flat_map(|entry| {
+        entry
+            .document
+            .blocks
+            .iter()
+            .map(move |block| (entry, block))
+    }) {
         for name in block.directives.platforms.iter().flatten() {
             if !known.contains(&name.text) {
                 match project.unknown_platform(&name.text)? {
@@ -190,8 +227,18 @@ fn unknown_names(project: &Project, entries: &[Entry]) -> Result<Vec<Problem>, E
                 }
             }
         }
-        let declared = entry.site.package.as_ref().map_or(&[][..], |package| &package.features);
-        for name in block.directives.features.iter().flatten().filter(|name| !declared.contains(&name.text)) {
+        let declared = entry
+            .site
+            .package
+            .as_ref()
+            .map_or(&[][..], |package| &package.features);
+        for name in block
+            .directives
+            .features
+            .iter()
+            .flatten()
+            .filter(|name| !declared.contains(&name.text))
+        {
             let message = match &entry.site.package {
                 Some(package) => format!(
                     "`{}` has no feature `{}`{}",
@@ -208,8 +255,11 @@ fn unknown_names(project: &Project, entries: &[Entry]) -> Result<Vec<Problem>, E
 }
 
 fn stop_at_mistakes(problems: &[Problem]) -> Result<(), Error> {
-    let mut mistakes: Vec<_> =
-        problems.iter().filter(|problem| problem.severity == Severity::Error).cloned().collect();
+    let mut mistakes: Vec<_> = problems
+        .iter()
+        .filter(|problem| problem.severity == Severity::Error)
+        .cloned()
+        .collect();
     mistakes.sort_by(|a, b| {
         (&a.location.file, a.location.line, a.location.column).cmp(&(
             &b.location.file,
@@ -218,5 +268,9 @@ fn stop_at_mistakes(problems: &[Problem]) -> Result<(), Error> {
         ))
     });
     mistakes.dedup();
-    if mistakes.is_empty() { Ok(()) } else { Err(Error::Parse(mistakes)) }
+    if mistakes.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Parse(mistakes))
+    }
 }

@@ -34,7 +34,12 @@ pub(crate) struct Page {
 impl Page {
     /// The other files that a chapter's text is made of.
     pub(super) fn included_files(&self) -> impl Iterator<Item = &Path> {
-        let origins = self.chapter.text.pieces().iter().filter_map(|piece| piece.origin.as_ref());
+        let origins = self
+            .chapter
+            .text
+            .pieces()
+            .iter()
+            .filter_map(|piece| piece.origin.as_ref());
         origins
             .filter(|origin| !Arc::ptr_eq(&origin.file, &self.file))
             .map(|origin| origin.file.path.as_path())
@@ -59,18 +64,27 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
         .zip(checkouts)
         .map(|(source, checkout)| load(source, checkout))
         .collect::<Result<_, _>>()?;
-    let included: HashSet<_> =
-        loaded.iter().flat_map(|loaded| loaded.page.included_files()).map(Path::to_owned).collect();
+    let included: HashSet<_> = loaded
+        .iter()
+        .flat_map(|loaded| loaded.page.included_files())
+        .map(Path::to_owned)
+        .collect();
 
     let mut pages = Vec::new();
-    for Loaded { mut page, preview, is_beside_chapters } in loaded {
+    for Loaded {
+        mut page,
+        preview,
+        is_beside_chapters,
+    } in loaded
+    {
         // Such a file is no page of its own. It is checked where a chapter includes it.
         if is_beside_chapters && included.contains(&page.file.path) {
             continue;
         }
         if let Some(Preview { code, only_for }) = preview {
             let path = &page.file.path;
-            page.site = Some(project.site(paths::folder_of(path), &page.settings, Some((path, &code)))?);
+            page.site =
+                Some(project.site(paths::folder_of(path), &page.settings, Some((path, &code)))?);
             page.only_for = only_for;
         }
         pages.push(page);
@@ -79,12 +93,24 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
 }
 
 fn load(source: Source, checkout: Arc<Checkout>) -> Result<Loaded, Error> {
-    let Source { path, kind, lines, settings, is_beside_chapters } = source;
+    let Source {
+        path,
+        kind,
+        lines,
+        settings,
+        is_beside_chapters,
+    } = source;
     let file = checkout.load(&path)?;
     let (chapter, book) = if let Kind::Chapter(book) = kind {
         (book::chapter(&file, &checkout), Some(book))
     } else {
-        (book::Chapter { text: MappedText::of_file(&file), ..book::Chapter::default() }, None)
+        (
+            book::Chapter {
+                text: MappedText::of_file(&file),
+                ..book::Chapter::default()
+            },
+            None,
+        )
     };
     let preview = document::preview(&file, &chapter.text);
     let page = Page {
@@ -98,5 +124,9 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<Loaded, Error> {
         site: None,
         only_for: None,
     };
-    Ok(Loaded { page, preview, is_beside_chapters })
+    Ok(Loaded {
+        page,
+        preview,
+        is_beside_chapters,
+    })
 }

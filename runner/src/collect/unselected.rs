@@ -37,19 +37,29 @@ pub(super) fn report(
         return Ok(());
     }
     let candidates = candidates(project, collection, rust)?;
-    let books = collection.pages.iter().filter_map(|page| page.book.as_ref());
+    let books = collection
+        .pages
+        .iter()
+        .filter_map(|page| page.book.as_ref());
     let book_sources: HashSet<_> = books.map(|book| book.source.as_path()).collect();
     let mut lists = Vec::new();
     if let Some(names) = names_of_those_with_blocks(project, &book_sources, &candidates.markdown) {
-        lists.push(format!("Markdown with Rust blocks was not selected: {names}"));
+        lists.push(format!(
+            "Markdown with Rust blocks was not selected: {names}"
+        ));
     }
     if let Some(names) = names_of_those_with_blocks(project, &book_sources, &candidates.rust) {
-        lists.push(format!("doc comments with Rust blocks were not selected: {names}"));
+        lists.push(format!(
+            "doc comments with Rust blocks were not selected: {names}"
+        ));
     }
 
     let mend = "name them, or list them under `sources` or `exclude` in dtrun.toml";
     // An error, such as a library that does not build, is the better account of why there is no block.
-    let has_errors = collection.problems.iter().any(|problem| problem.severity == Severity::Error);
+    let has_errors = collection
+        .problems
+        .iter()
+        .any(|problem| problem.severity == Severity::Error);
     if collection.entries.is_empty() && !lists.is_empty() && !has_errors {
         return Err(Error::NoSources(format!(
             "no Rust block was found, but {}; {mend}",
@@ -62,9 +72,9 @@ pub(super) fn report(
     if !candidates.unreadable.is_empty() {
         let folders: Vec<_> = candidates.unreadable.iter().map(PathBuf::as_path).collect();
         let names = listed(project, &folders);
-        collection
-            .notes
-            .push(format!("folders that cannot be read were not searched for Rust blocks: {names}"));
+        collection.notes.push(format!(
+            "folders that cannot be read were not searched for Rust blocks: {names}"
+        ));
     }
     Ok(())
 }
@@ -85,24 +95,38 @@ fn candidates(
     let mut seen = selected_files(collection, rust);
     let library_folders = library_folders(rust);
     let flags = &project.host.config.cargo;
-    let has_chosen_members = flags.workspace || !flags.packages.is_empty() || !flags.exclude.is_empty();
-    let selected: Vec<_> = project.selected()?.iter().map(|member| member.folder.clone()).collect();
+    let has_chosen_members =
+        flags.workspace || !flags.packages.is_empty() || !flags.exclude.is_empty();
+    let selected: Vec<_> = project
+        .selected()?
+        .iter()
+        .map(|member| member.folder.clone())
+        .collect();
 
     let mut candidates = Candidates::default();
     for home in sources::home_folders(project)? {
         let contents = Contents::of(project, &home.path, &home.settings)?;
-        candidates.unreadable.extend(contents.unreadable.into_iter().map(|fault| fault.path));
+        candidates
+            .unreadable
+            .extend(contents.unreadable.into_iter().map(|fault| fault.path));
         for file in contents.files {
-            let path = if file.is_link { file.path.canonicalize().unwrap_or(file.path) } else { file.path };
+            let path = if file.is_link {
+                file.path.canonicalize().unwrap_or(file.path)
+            } else {
+                file.path
+            };
             let is_markdown = paths::is_markdown(&path);
-            let is_source = is_markdown || paths::is_rust(&path) && !is_in_library(&library_folders, &path);
+            let is_source =
+                is_markdown || paths::is_rust(&path) && !is_in_library(&library_folders, &path);
             if !is_source || !seen.insert(path.clone()) || home.settings.excludes(&path) {
                 continue;
             }
             let is_deselected = has_chosen_members
-                && project.member_around(&path).is_some_and(|member| !selected.contains(&member.folder));
-            let may_be_read =
-                path.starts_with(&project.own_checkout().root) && !sources::is_off_limits(project, &path);
+                && project
+                    .member_around(&path)
+                    .is_some_and(|member| !selected.contains(&member.folder));
+            let may_be_read = path.starts_with(&project.own_checkout().root)
+                && !sources::is_off_limits(project, &path);
             if is_deselected || !may_be_read {
                 continue;
             }
@@ -124,21 +148,37 @@ fn selected_files(collection: &Collection, rust: &[RustSource]) -> HashSet<PathB
         files.extend(page.included_files());
     }
     for entry in &collection.entries {
-        files.extend(entry.wanted_blocks().map(|block| block.fence.at.file.path.as_path()));
+        files.extend(
+            entry
+                .wanted_blocks()
+                .map(|block| block.fence.at.file.path.as_path()),
+        );
     }
     let mut library_files = HashSet::new();
     for (source, site) in rust {
         files.insert(&source.path);
         if let (Kind::Library, Some(package)) = (&source.kind, &site.package) {
-            for (_, docs) in collection.builds.docs((package.workspace, package.members[0])) {
-                let is_selected = |file: &&PathBuf| paths::is_rust(file) && file.starts_with(&source.path);
+            for (_, docs) in collection
+                .builds
+                .docs((package.workspace, package.members[0]))
+            {
+                let is_selected =
+                    |file: &&PathBuf| paths::is_rust(file) && file.starts_with(&source.path);
                 library_files.extend(docs.files.iter().filter(is_selected).cloned());
             }
         }
     }
     // A file that was reached through a link is known by its real path as well.
-    let real_paths: Vec<_> = files.par_iter().filter_map(|file| file.canonicalize().ok()).collect();
-    files.into_iter().map(Path::to_owned).chain(real_paths).chain(library_files).collect()
+    let real_paths: Vec<_> = files
+        .par_iter()
+        .filter_map(|file| file.canonicalize().ok())
+        .collect();
+    files
+        .into_iter()
+        .map(Path::to_owned)
+        .chain(real_paths)
+        .chain(library_files)
+        .collect()
 }
 
 /// The `src` folders that hold a selected library and no `main.rs`. A file there that the compiler
@@ -158,7 +198,8 @@ fn library_folders(rust: &[RustSource]) -> HashSet<PathBuf> {
 }
 
 fn is_in_library(library_folders: &HashSet<PathBuf>, file: &Path) -> bool {
-    file.ancestors().any(|folder| library_folders.contains(folder) && !file.starts_with(folder.join("bin")))
+    file.ancestors()
+        .any(|folder| library_folders.contains(folder) && !file.starts_with(folder.join("bin")))
 }
 
 /// `book_sources` are the folders of the books that the run has read.
@@ -189,21 +230,32 @@ fn is_excluded(project: &Project, file: &Path) -> bool {
 
 fn listed(project: &Project, files: &[&Path]) -> String {
     let checkout = project.own_checkout();
-    let names: Vec<_> =
-        files.iter().take(MOST_NAMED).map(|file| checkout.shown(file).display().to_string()).collect();
-    if files.len() > MOST_NAMED { format!("{} and more", names.join(", ")) } else { names.join(", ") }
+    let names: Vec<_> = files
+        .iter()
+        .take(MOST_NAMED)
+        .map(|file| checkout.shown(file).display().to_string())
+        .collect();
+    if files.len() > MOST_NAMED {
+        format!("{} and more", names.join(", "))
+    } else {
+        names.join(", ")
+    }
 }
 
 /// A file that cannot be read or parsed counts, since nothing shows that it holds none.
 fn holds_blocks(checkout: &Checkout, book_sources: &HashSet<&Path>, path: &Path) -> bool {
-    let Ok(bytes) = checkout.read_listed(path) else { return true };
+    let Ok(bytes) = checkout.read_listed(path) else {
+        return true;
+    };
     let has = |sign: &str| memmem::find(&bytes, sign.as_bytes()).is_some();
     let has_fence = has("```") || has("~~~");
     let is_markdown = paths::is_markdown(path);
     let may_hold_blocks = if is_markdown {
         has_fence
     } else {
-        let has_docs = ["///", "//!", "/**", "/*!", "#[doc", "#![doc"].into_iter().any(has);
+        let has_docs = ["///", "//!", "/**", "/*!", "#[doc", "#![doc"]
+            .into_iter()
+            .any(has);
         let has_indented_code = ["///     ", "//!     "].into_iter().any(has);
         has_docs && has_fence || has_indented_code
     };
@@ -211,16 +263,31 @@ fn holds_blocks(checkout: &Checkout, book_sources: &HashSet<&Path>, path: &Path)
         return false;
     }
 
-    let file =
-        SourceFile::new(path.to_owned(), checkout.shown(path), String::from_utf8_lossy(&bytes).into_owned());
+    let file = SourceFile::new(
+        path.to_owned(),
+        checkout.shown(path),
+        String::from_utf8_lossy(&bytes).into_owned(),
+    );
     let has_blocks = |text: &MappedText, dialect| {
-        let (document, problems) =
-            document::read(file.clone(), text, Context { dialect, ..Context::default() });
-        !document.blocks.is_empty() || problems.iter().any(|problem| problem.severity == Severity::Error)
+        let (document, problems) = document::read(
+            file.clone(),
+            text,
+            Context {
+                dialect,
+                ..Context::default()
+            },
+        );
+        !document.blocks.is_empty()
+            || problems
+                .iter()
+                .any(|problem| problem.severity == Severity::Error)
     };
     if is_markdown {
-        let dialect =
-            if may_be_chapter(checkout, book_sources, path) { Dialect::Rustdoc } else { Dialect::Plain };
+        let dialect = if may_be_chapter(checkout, book_sources, path) {
+            Dialect::Rustdoc
+        } else {
+            Dialect::Plain
+        };
         return has_blocks(&MappedText::of_file(&file), dialect);
     }
     match doc_comments::editable_texts(&file) {
@@ -232,7 +299,9 @@ fn holds_blocks(checkout: &Checkout, book_sources: &HashSet<&Path>, path: &Path)
 /// Whether a page may be a chapter, where a fence with no language is Rust. What is left over of a book
 /// that the run has read is not.
 fn may_be_chapter(checkout: &Checkout, book_sources: &HashSet<&Path>, page: &Path) -> bool {
-    let Some(source) = paths::above(paths::folder_of(page), "SUMMARY.md") else { return false };
+    let Some(source) = paths::above(paths::folder_of(page), "SUMMARY.md") else {
+        return false;
+    };
     !book_sources.contains(source)
         && paths::above(source, book::MANIFEST).is_some_and(|book| book.starts_with(&checkout.root))
 }

@@ -131,7 +131,12 @@ pub(crate) fn parse_edition(text: &str) -> Result<&'static str, String> {
     editions
         .into_iter()
         .find(|known| *known == text)
-        .ok_or_else(|| format!("`{text}` is not an edition{}", did_you_mean(nearest(text, editions))))
+        .ok_or_else(|| {
+            format!(
+                "`{text}` is not an edition{}",
+                did_you_mean(nearest(text, editions))
+            )
+        })
 }
 
 pub(super) fn parse(file: &Arc<SourceFile>) -> Result<ConfigFile, Error> {
@@ -168,5 +173,10 @@ pub(super) fn code(file: &Arc<SourceFile>, value: &Spanned<String>) -> MappedTex
 
 /// The place given for code that a caller of the library passed in.
 pub(crate) fn unplaced() -> Location {
-    Location { file: NAME.into(), line: 1, column: 1, excerpt: None }
+    Location {
+        file: NAME.into(),
+        line: 1,
+        column: 1,
+        excerpt: None,
+    }
 }

@@ -135,7 +135,10 @@ impl Grant {
     }
 
     pub(crate) fn variables(&self) -> Vec<(String, String)> {
-        self.env.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect()
+        self.env
+            .iter()
+            .filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+            .collect()
     }
 
     /// Each of its parts, as the summary records them.
@@ -144,8 +147,13 @@ impl Grant {
             .into_iter()
             .filter(|(on, _)| *on)
             .map(|(_, word)| word.to_owned());
-        let read = self.read.iter().map(|path| format!("read:{}", path.display()));
-        switches.chain(read).chain(self.env.iter().map(|name| format!("env:{name}")))
+        let read = self
+            .read
+            .iter()
+            .map(|path| format!("read:{}", path.display()));
+        switches
+            .chain(read)
+            .chain(self.env.iter().map(|name| format!("env:{name}")))
     }
 }
 
@@ -166,9 +174,15 @@ impl FromStr for Partition {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text.strip_prefix("hash:").and_then(|rest| rest.split_once('/'));
-        let partition = numbers
-            .and_then(|(share, count)| Some(Self { share: share.parse().ok()?, count: count.parse().ok()? }));
+        let numbers = text
+            .strip_prefix("hash:")
+            .and_then(|rest| rest.split_once('/'));
+        let partition = numbers.and_then(|(share, count)| {
+            Some(Self {
+                share: share.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
         partition
             .filter(|p| (1..=p.count).contains(&p.share))
             .ok_or_else(|| "write `hash:M/N`, with M from 1 to N".to_owned())

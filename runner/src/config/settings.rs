@@ -39,18 +39,26 @@ pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher, Error> {
     let glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/'))
         .literal_separator(true)
         .build();
-    Ok(glob.map_err(|error| Error::Config(error.to_string()))?.compile_matcher())
+    Ok(glob
+        .map_err(|error| Error::Config(error.to_string()))?
+        .compile_matcher())
 }
 
 impl Globs {
     pub(crate) fn new(patterns: &[String]) -> Result<Self, Error> {
-        patterns.iter().map(|pattern| glob(pattern)).collect::<Result<_, _>>().map(Self)
+        patterns
+            .iter()
+            .map(|pattern| glob(pattern))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     pub(crate) fn covers(&self, relative: &Path) -> bool {
-        self.0
-            .iter()
-            .any(|glob| relative.ancestors().any(|path| !path.as_os_str().is_empty() && glob.is_match(path)))
+        self.0.iter().any(|glob| {
+            relative
+                .ancestors()
+                .any(|path| !path.as_os_str().is_empty() && glob.is_match(path))
+        })
     }
 }
 
@@ -88,7 +96,10 @@ pub(crate) struct Settings {
 
 /// Splits lists as cargo does, at commas and spaces.
 fn split(lists: &[String]) -> impl Iterator<Item = &str> {
-    lists.iter().flat_map(|list| list.split([',', ' '])).filter(|entry| !entry.is_empty())
+    lists
+        .iter()
+        .flat_map(|list| list.split([',', ' ']))
+        .filter(|entry| !entry.is_empty())
 }
 
 impl Settings {
@@ -100,35 +111,59 @@ impl Settings {
         checkout: &Checkout,
         is_untrusted: bool,
     ) -> Result<Self, Error> {
-        let found = folders.iter().find(|folder| paths::is_present(&folder.join(file::NAME)));
+        let found = folders
+            .iter()
+            .find(|folder| paths::is_present(&folder.join(file::NAME)));
         let root = found.or(folders.first()).copied().unwrap_or(cwd);
-        let source = found.map(|folder| checkout.load(&folder.join(file::NAME))).transpose()?;
-        let mut file = source.as_ref().map(file::parse).transpose()?.unwrap_or_default();
+        let source = found
+            .map(|folder| checkout.load(&folder.join(file::NAME)))
+            .transpose()?;
+        let mut file = source
+            .as_ref()
+            .map(file::parse)
+            .transpose()?
+            .unwrap_or_default();
         if is_untrusted {
             distrust(&mut file);
         }
-        let code = |value| source.as_ref().map(|source| file::code(source, value)).unwrap_or_default();
+        let code = |value| {
+            source
+                .as_ref()
+                .map(|source| file::code(source, value))
+                .unwrap_or_default()
+        };
         let given = |text: &String| {
             let mut code = MappedText::default();
             code.push_generated(&format!("{text}\n"));
             code
         };
-        let predef =
-            file.predef.iter().map(code).chain(config.predef.iter().map(given)).reduce(|mut all, more| {
+        let predef = file
+            .predef
+            .iter()
+            .map(code)
+            .chain(config.predef.iter().map(given))
+            .reduce(|mut all, more| {
                 all.push_all(&more);
                 all
             });
 
-        let externs =
-            file.externs.iter().map(|pair| (root, pair)).chain(config.externs.iter().map(|pair| (cwd, pair)));
+        let externs = file
+            .externs
+            .iter()
+            .map(|pair| (root, pair))
+            .chain(config.externs.iter().map(|pair| (cwd, pair)));
         let externs = externs.map(|(base, pair)| match pair.split_once('=') {
             Some((name, path)) => Ok((name.to_owned(), base.join(path))),
-            None => Err(Error::Config(format!("the extern `{pair}` must be written `NAME=PATH`"))),
+            None => Err(Error::Config(format!(
+                "the extern `{pair}` must be written `NAME=PATH`"
+            ))),
         });
         let (run_limits, compile_limits) = limits(&config.limits, &file.limits, is_untrusted);
         let named = |list: &[String]| split(list).map(str::to_owned).collect::<Vec<_>>();
         let link_glob = |pattern: &String| {
-            Ok(globset::Glob::new(pattern).map_err(|e| Error::Config(e.to_string()))?.compile_matcher())
+            Ok(globset::Glob::new(pattern)
+                .map_err(|e| Error::Config(e.to_string()))?
+                .compile_matcher())
         };
         Ok(Self {
             root: root.to_owned(),
@@ -145,11 +180,19 @@ impl Settings {
                 .map_err(Error::Config)?
                 .or(file.edition),
             predef: predef.iter().map(Snippet::lenient).collect(),
-            bindings: file.bindings.iter().map(|(key, value)| (key.clone(), code(value))).collect(),
+            bindings: file
+                .bindings
+                .iter()
+                .map(|(key, value)| (key.clone(), code(value)))
+                .collect(),
             rustc_flags: [&file.rustc_flags[..], &config.rustc_flags].concat(),
             externs: externs.collect::<Result<_, _>>()?,
             links: !config.no_links && file.links != Some(false),
-            links_ignore: file.links_ignore.iter().map(link_glob).collect::<Result<_, Error>>()?,
+            links_ignore: file
+                .links_ignore
+                .iter()
+                .map(link_glob)
+                .collect::<Result<_, Error>>()?,
             format: file.format,
             isolate: config.isolate || file.isolate,
             no_jail: config.no_jail,
@@ -195,10 +238,17 @@ impl Settings {
 
     /// A platform's own table replaces the general choice of features, flags included.
     pub(crate) fn features_for(&self, platform: &Platform) -> Features {
-        let Some(table) = self.platform_tables.get(platform.name()) else { return self.features.clone() };
+        let Some(table) = self.platform_tables.get(platform.name()) else {
+            return self.features.clone();
+        };
         Features {
-            named: table.features.clone().unwrap_or_else(|| self.features.named.clone()),
-            all: table.all_features.unwrap_or(self.features.all && table.features.is_none()),
+            named: table
+                .features
+                .clone()
+                .unwrap_or_else(|| self.features.named.clone()),
+            all: table
+                .all_features
+                .unwrap_or(self.features.all && table.features.is_none()),
             no_default: table
                 .no_default_features
                 .or(table.default_features.map(|on| !on))
@@ -208,11 +258,11 @@ impl Settings {
 
     pub(crate) fn grant_for(&self, source: &Path) -> Grant {
         let mut sum = Grant::default();
-        for (_, grant) in self
-            .grants
-            .iter()
-            .filter(|(sources, _)| sources.as_ref().is_none_or(|globs| globs.covers(&self.relative(source))))
-        {
+        for (_, grant) in self.grants.iter().filter(|(sources, _)| {
+            sources
+                .as_ref()
+                .is_none_or(|globs| globs.covers(&self.relative(source)))
+        }) {
             sum.net |= grant.net;
             sum.spawn |= grant.spawn;
             sum.read.extend_from_slice(&grant.read);
@@ -238,7 +288,9 @@ impl Settings {
             .bindings
             .iter()
             .filter(|(key, _)| paths::normalized(&self.root.join(key)) == document.file.path);
-        for_file.chain(self.bindings.iter().filter(move |(key, _)| names_item(key))).map(|(_, code)| code)
+        for_file
+            .chain(self.bindings.iter().filter(move |(key, _)| names_item(key)))
+            .map(|(_, code)| code)
     }
 }
 
@@ -253,11 +305,24 @@ fn distrust(file: &mut ConfigFile) {
 fn platforms(given: &[String], configured: &[String]) -> Vec<Platform> {
     let expand = |names: &[String], all: &[Platform]| -> Vec<Platform> {
         split(names)
-            .flat_map(|name| if name == "all" { all.to_vec() } else { vec![Platform::named(name)] })
+            .flat_map(|name| {
+                if name == "all" {
+                    all.to_vec()
+                } else {
+                    vec![Platform::named(name)]
+                }
+            })
             .collect()
     };
     let configured = expand(configured, &Platform::usual());
-    let chosen = expand(given, &if configured.is_empty() { Platform::usual() } else { configured.clone() });
+    let chosen = expand(
+        given,
+        &if configured.is_empty() {
+            Platform::usual()
+        } else {
+            configured.clone()
+        },
+    );
     let mut platforms = [chosen, configured]
         .into_iter()
         .find(|list| !list.is_empty())
@@ -273,7 +338,9 @@ fn limits(
     is_untrusted: bool,
 ) -> (dtrun_sandbox::Limits, dtrun_sandbox::Limits) {
     fn pick<T: Ord + Copy>(given: Option<T>, file: Option<T>, default: T, is_untrusted: bool) -> T {
-        given.or(file.filter(|&value| !is_untrusted || value < default)).unwrap_or(default)
+        given
+            .or(file.filter(|&value| !is_untrusted || value < default))
+            .unwrap_or(default)
     }
 
     let run = dtrun_sandbox::Limits {
@@ -281,12 +348,27 @@ fn limits(
         memory: pick(given.memory, file.memory, RUN_LIMITS.memory, is_untrusted),
         output: pick(given.output, file.output, RUN_LIMITS.output, is_untrusted),
         disk: pick(given.disk, file.disk, RUN_LIMITS.disk, is_untrusted),
-        threads: pick(given.threads, file.threads, RUN_LIMITS.threads, is_untrusted),
+        threads: pick(
+            given.threads,
+            file.threads,
+            RUN_LIMITS.threads,
+            is_untrusted,
+        ),
         fuel: pick(given.fuel, file.fuel, RUN_LIMITS.fuel, is_untrusted),
     };
     let compile = dtrun_sandbox::Limits {
-        time: pick(given.compile_timeout, file.compile_timeout, Rustc::LIMITS.time, is_untrusted),
-        memory: pick(given.compile_memory, file.compile_memory, Rustc::LIMITS.memory, is_untrusted),
+        time: pick(
+            given.compile_timeout,
+            file.compile_timeout,
+            Rustc::LIMITS.time,
+            is_untrusted,
+        ),
+        memory: pick(
+            given.compile_memory,
+            file.compile_memory,
+            Rustc::LIMITS.memory,
+            is_untrusted,
+        ),
         ..Rustc::LIMITS
     };
     (run, compile)
@@ -299,9 +381,17 @@ fn grants(
     root: &Path,
 ) -> Result<Vec<(Option<Globs>, Grant)>, Error> {
     let absolute = |base: &Path, list: &[PathBuf]| {
-        list.iter().map(|path| paths::normalized(&base.join(path))).collect::<Vec<_>>()
+        list.iter()
+            .map(|path| paths::normalized(&base.join(path)))
+            .collect::<Vec<_>>()
     };
-    let mut grants = vec![(None, Grant { read: absolute(cwd, &given.read), ..given.clone() })];
+    let mut grants = vec![(
+        None,
+        Grant {
+            read: absolute(cwd, &given.read),
+            ..given.clone()
+        },
+    )];
     if let Some(missing) = grants[0].1.read.iter().find(|path| !path.exists()) {
         return Err(Error::Config(format!(
             "`--allow-read` names `{}`, which does not exist",
@@ -309,10 +399,18 @@ fn grants(
         )));
     }
     for table in &file.grant {
-        let (net, spawn) = (table.allow.contains(&Allow::Net), table.allow.contains(&Allow::Spawn));
+        let (net, spawn) = (
+            table.allow.contains(&Allow::Net),
+            table.allow.contains(&Allow::Spawn),
+        );
         grants.push((
             Some(Globs::new(&table.sources)?),
-            Grant { net, spawn, read: absolute(root, &table.read), env: table.env.clone() },
+            Grant {
+                net,
+                spawn,
+                read: absolute(root, &table.read),
+                env: table.env.clone(),
+            },
         ));
     }
     Ok(grants)

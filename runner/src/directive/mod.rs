@@ -32,8 +32,14 @@ pub enum Expect {
 }
 
 impl Expect {
-    const ALL: [Self; 6] =
-        [Self::Compiles, Self::Runs, Self::Crashes, Self::FailsCompile, Self::Warns, Self::Skipped];
+    const ALL: [Self; 6] = [
+        Self::Compiles,
+        Self::Runs,
+        Self::Crashes,
+        Self::FailsCompile,
+        Self::Warns,
+        Self::Skipped,
+    ];
 
     /// Its word after `expect=`.
     pub fn as_str(self) -> &'static str {
@@ -58,12 +64,15 @@ impl FromStr for Expect {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|expect| expect.as_str() == word).ok_or_else(|| {
-            format!(
-                "`{word}` is not an expectation{}",
-                did_you_mean(nearest(word, Self::ALL.map(Self::as_str)))
-            )
-        })
+        Self::ALL
+            .into_iter()
+            .find(|expect| expect.as_str() == word)
+            .ok_or_else(|| {
+                format!(
+                    "`{word}` is not an expectation{}",
+                    did_you_mean(nearest(word, Self::ALL.map(Self::as_str)))
+                )
+            })
     }
 }
 
@@ -88,7 +97,10 @@ impl FromStr for Scope {
             (_, Some(name)) if !name.is_empty() => Self::Env(name.to_owned()),
             _ => {
                 let suggestion = nearest(word, ["isolated", "inherited", "nested", "env:NAME"]);
-                return Err(format!("`{word}` is not a scope{}", did_you_mean(suggestion)));
+                return Err(format!(
+                    "`{word}` is not a scope{}",
+                    did_you_mean(suggestion)
+                ));
             }
         })
     }
@@ -103,7 +115,9 @@ pub(crate) struct Name {
 
 /// Whether a `platform=` list has this target.
 pub(crate) fn is_for(names: &[Name], target: &dtrun_targets::Target) -> bool {
-    names.iter().any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
+    names
+        .iter()
+        .any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
 }
 
 impl PartialEq for Name {
@@ -141,9 +155,17 @@ impl Directives {
     pub(crate) fn or(self, defaults: &Self) -> Self {
         let defaults = defaults.clone();
         Self {
-            only_panic: if self.expect.is_some() { self.only_panic } else { defaults.only_panic },
+            only_panic: if self.expect.is_some() {
+                self.only_panic
+            } else {
+                defaults.only_panic
+            },
             expect: self.expect.or(defaults.expect),
-            error_codes: if self.error_codes.is_empty() { defaults.error_codes } else { self.error_codes },
+            error_codes: if self.error_codes.is_empty() {
+                defaults.error_codes
+            } else {
+                self.error_codes
+            },
             message: self.message.or(defaults.message),
             scope: self.scope.or(defaults.scope),
             platforms: self.platforms.or(defaults.platforms),

@@ -11,13 +11,28 @@ use crate::{
     text::{MappedText, did_you_mean, near_miss, nearest},
 };
 
-const KEYS: [&str; 8] = ["expect", "scope", "platform", "message", "features", "files", "timeout", "fuel"];
+const KEYS: [&str; 8] = [
+    "expect", "scope", "platform", "message", "features", "files", "timeout", "fuel",
+];
 const FLAGS: [&str; 3] = ["setup", "output", "noformat"];
-const RUSTDOC_WORDS: [&str; 6] =
-    ["ignore", "no_run", "should_panic", "compile_fail", "test_harness", "standalone_crate"];
+const RUSTDOC_WORDS: [&str; 6] = [
+    "ignore",
+    "no_run",
+    "should_panic",
+    "compile_fail",
+    "test_harness",
+    "standalone_crate",
+];
 /// Words of other tools that would otherwise pass for an entry of a list.
-const OTHERS_WORDS: [&str; 7] =
-    ["rust", "linenos", "custom", "editable", "noplayground", "noplaypen", "mdbook-runnable"];
+const OTHERS_WORDS: [&str; 7] = [
+    "rust",
+    "linenos",
+    "custom",
+    "editable",
+    "noplayground",
+    "noplaypen",
+    "mdbook-runnable",
+];
 
 /// A fence's or comment's words, read.
 #[derive(Debug, Default)]
@@ -52,13 +67,25 @@ struct Parser<'a> {
 
 pub(crate) fn parse(info: &MappedText, fallback: &Location) -> Parsed {
     let words = words::split(info.as_str());
-    let parsed = Parsed { is_prefixed: words.iter().any(|word| word.is_prefixed), ..Parsed::default() };
-    let mut parser = Parser { info, fallback, parsed, rustdoc_words: Vec::new() };
+    let parsed = Parsed {
+        is_prefixed: words.iter().any(|word| word.is_prefixed),
+        ..Parsed::default()
+    };
+    let mut parser = Parser {
+        info,
+        fallback,
+        parsed,
+        rustdoc_words: Vec::new(),
+    };
     let mut rest = &words[..];
     while let [word, later @ ..] = rest {
-        let takes_list = word.value.is_some() && ["platform", "features", "files"].contains(&word.key);
-        let entries =
-            if takes_list { later.iter().take_while(|word| continues_list(word)).count() } else { 0 };
+        let takes_list =
+            word.value.is_some() && ["platform", "features", "files"].contains(&word.key);
+        let entries = if takes_list {
+            later.iter().take_while(|word| continues_list(word)).count()
+        } else {
+            0
+        };
         parser.word(word, &later[..entries]);
         rest = &later[entries..];
     }
@@ -67,11 +94,19 @@ pub(crate) fn parse(info: &MappedText, fallback: &Location) -> Parsed {
 
 fn continues_list(word: &Word) -> bool {
     let key = word.key;
-    let is_known = [&FLAGS[..], &RUSTDOC_WORDS, &OTHERS_WORDS].iter().any(|list| list.contains(&key))
+    let is_known = [&FLAGS[..], &RUSTDOC_WORDS, &OTHERS_WORDS]
+        .iter()
+        .any(|list| list.contains(&key))
         || is_error_code(key)
         || key.starts_with("ignore-")
-        || key.strip_prefix("edition").is_some_and(|year| EDITIONS.contains(&year));
-    word.follows_comma && word.value.is_none() && !word.is_prefixed && !key.contains(':') && !is_known
+        || key
+            .strip_prefix("edition")
+            .is_some_and(|year| EDITIONS.contains(&year));
+    word.follows_comma
+        && word.value.is_none()
+        && !word.is_prefixed
+        && !key.contains(':')
+        && !is_known
 }
 
 fn is_error_code(word: &str) -> bool {
@@ -82,7 +117,9 @@ fn is_error_code(word: &str) -> bool {
 /// Sets a value that a fence may repeat, but not change.
 fn set<T: PartialEq>(slot: &mut Option<T>, value: T, key: &str) -> Result<(), String> {
     if slot.as_ref().is_some_and(|earlier| *earlier != value) {
-        return Err(format!("this contradicts an earlier `{key}` on the same line"));
+        return Err(format!(
+            "this contradicts an earlier `{key}` on the same line"
+        ));
     }
     *slot = Some(value);
     Ok(())
@@ -90,23 +127,29 @@ fn set<T: PartialEq>(slot: &mut Option<T>, value: T, key: &str) -> Result<(), St
 
 impl<'a> Parser<'a> {
     fn location(&self, range: &Range<usize>) -> Location {
-        self.info.location(range.clone()).unwrap_or_else(|| self.fallback.clone())
+        self.info
+            .location(range.clone())
+            .unwrap_or_else(|| self.fallback.clone())
     }
 
     fn word(&mut self, word: &Word<'a>, entries: &[Word]) {
         let names_rust = word.range.start <= 2 && word.key.trim_start_matches('.') == "rust"
             || word.range.start == 0 && word.key.starts_with("rust:");
-        if names_rust && (word.key != "rust" || word.place == Place::Braces || word.value.is_some()) {
+        if names_rust && (word.key != "rust" || word.place == Place::Braces || word.value.is_some())
+        {
             // `{.rust}`, `rust:main.rs` and `rust=`, as other renderers write it.
             self.parsed.language = Some("rust".into());
             return;
         }
-        let is_others = word.place == Place::Braces && !word.is_prefixed && !KEYS.contains(&word.key);
+        let is_others =
+            word.place == Place::Braces && !word.is_prefixed && !KEYS.contains(&word.key);
         if is_others || word.key.is_empty() && word.value.is_none() {
             return;
         }
         let outcome = match &word.value {
-            Some(value) if KEYS.contains(&word.key) => self.key(word, value, entries).map(|()| true),
+            Some(value) if KEYS.contains(&word.key) => {
+                self.key(word, value, entries).map(|()| true)
+            }
             None if word.place != Place::Prose => self.flag(word),
             _ => Ok(false),
         };
@@ -115,7 +158,9 @@ impl<'a> Parser<'a> {
             Ok(false) => self.unknown(word),
             Err(message) => {
                 self.parsed.has_known_word = true;
-                self.parsed.problems.push(Problem::error(self.location(&word.range), message));
+                self.parsed
+                    .problems
+                    .push(Problem::error(self.location(&word.range), message));
             }
         }
     }
@@ -130,8 +175,12 @@ impl<'a> Parser<'a> {
         }
         let first = value.split(',').map(|text| (text.trim(), &word.range));
         let list = first.chain(entries.iter().map(|entry| (entry.key, &entry.range)));
-        let list =
-            list.map(|(text, range)| Name { text: text.to_owned(), at: self.location(range) }).collect();
+        let list = list
+            .map(|(text, range)| Name {
+                text: text.to_owned(),
+                at: self.location(range),
+            })
+            .collect();
 
         self.parsed.has_known_word = true;
         let directives = &mut self.parsed.directives;
@@ -145,8 +194,16 @@ impl<'a> Parser<'a> {
             "features" => set(&mut directives.features, list, key),
             "files" => set(&mut directives.files, list, key),
             "message" => set(&mut directives.message, value.to_owned(), key),
-            "timeout" => set(&mut directives.timeout, crate::config::parse_duration(value)?, key),
-            _ => set(&mut directives.fuel, crate::config::parse_count(value)?, key),
+            "timeout" => set(
+                &mut directives.timeout,
+                crate::config::parse_duration(value)?,
+                key,
+            ),
+            _ => set(
+                &mut directives.fuel,
+                crate::config::parse_count(value)?,
+                key,
+            ),
         }
     }
 
@@ -161,8 +218,11 @@ impl<'a> Parser<'a> {
         match key {
             _ if key.eq_ignore_ascii_case("rust") || key.eq_ignore_ascii_case("rs") => {
                 parsed.has_foreign_word |= key != "rust";
-                parsed.language =
-                    parsed.language.take().filter(|earlier| earlier == "rust").or(Some(key.to_owned()));
+                parsed.language = parsed
+                    .language
+                    .take()
+                    .filter(|earlier| earlier == "rust")
+                    .or(Some(key.to_owned()));
                 return Ok(true);
             }
             "custom" => parsed.is_custom = true,
@@ -174,12 +234,19 @@ impl<'a> Parser<'a> {
                 return Err(format!("`{key}` needs a value: `{key}=...`"));
             }
             _ if let Some(year) = edition => {
-                set(&mut parsed.directives.edition, crate::config::parse_edition(year)?, "edition")?;
+                set(
+                    &mut parsed.directives.edition,
+                    crate::config::parse_edition(year)?,
+                    "edition",
+                )?;
             }
             _ => {
                 if RUSTDOC_WORDS.contains(&key) {
                     self.rustdoc_words.push(key);
-                } else if let Some(target) = key.strip_prefix("ignore-").filter(|target| !target.is_empty()) {
+                } else if let Some(target) = key
+                    .strip_prefix("ignore-")
+                    .filter(|target| !target.is_empty())
+                {
                     parsed.directives.ignored_targets.push(target.to_owned());
                 } else if is_error_code(key) {
                     parsed.directives.error_codes.push(key.to_owned());
@@ -196,15 +263,25 @@ impl<'a> Parser<'a> {
     fn unknown(&mut self, word: &Word) {
         let key = word.key;
         let editions = EDITIONS.map(|year| format!("edition{year}"));
-        let flags = FLAGS.into_iter().chain(RUSTDOC_WORDS).chain(editions.iter().map(String::as_str));
-        let known: Vec<_> = if word.value.is_some() { KEYS.into() } else { flags.collect() };
+        let flags = FLAGS
+            .into_iter()
+            .chain(RUSTDOC_WORDS)
+            .chain(editions.iter().map(String::as_str));
+        let known: Vec<_> = if word.value.is_some() {
+            KEYS.into()
+        } else {
+            flags.collect()
+        };
         let location = self.location(&word.range);
         if word.is_prefixed {
             let message = if FLAGS.contains(&key) {
                 format!("`doctest:{key}` takes no value")
             } else {
                 let suggestion = nearest(key, known.iter().copied().chain(["default"]).chain(KEYS));
-                format!("unknown directive `doctest:{key}`{}", did_you_mean(suggestion))
+                format!(
+                    "unknown directive `doctest:{key}`{}",
+                    did_you_mean(suggestion)
+                )
             };
             return self.parsed.problems.push(Problem::error(location, message));
         }
@@ -212,9 +289,12 @@ impl<'a> Parser<'a> {
 
         // `file="main.rs"` is a common word of other tools, and the rest of parentheses is prose.
         let may_be_ours = key != "file"
-            && (word.place == Place::Open || word.value.is_some() || word.place == Place::Addressed);
-        let meant = near_miss(key, known)
-            .filter(|meant| may_be_ours && *meant != key && (*meant != "output" || self.parsed.is_prefixed));
+            && (word.place == Place::Open
+                || word.value.is_some()
+                || word.place == Place::Addressed);
+        let meant = near_miss(key, known).filter(|meant| {
+            may_be_ours && *meant != key && (*meant != "output" || self.parsed.is_prefixed)
+        });
         let (before, _) = key.split_once([':', '-']).unwrap_or((key, ""));
         let misprefixed = before != key && near_miss(before, ["doctest"]).is_some();
         let meant = meant.map(str::to_owned).or_else(|| match before {
@@ -226,7 +306,11 @@ impl<'a> Parser<'a> {
         });
         if let Some(meant) = meant {
             let message = format!("unknown word `{key}`{}", did_you_mean(Some(meant)));
-            let problem = if self.parsed.is_prefixed { Problem::error } else { Problem::warning };
+            let problem = if self.parsed.is_prefixed {
+                Problem::error
+            } else {
+                Problem::warning
+            };
             self.parsed.problems.push(problem(location, message));
         }
     }
@@ -239,7 +323,10 @@ impl<'a> Parser<'a> {
         if directives.expect.is_none() {
             // As in rustdoc, naming targets to ignore overrides a plain `ignore`.
             directives.expect = [
-                (says("ignore") && directives.ignored_targets.is_empty(), Expect::Skipped),
+                (
+                    says("ignore") && directives.ignored_targets.is_empty(),
+                    Expect::Skipped,
+                ),
                 (says("compile_fail"), Expect::FailsCompile),
                 (says("no_run"), Expect::Compiles),
                 (says("should_panic"), Expect::Crashes),
@@ -267,7 +354,11 @@ mod tests {
     }
 
     fn problems(info: &str) -> Vec<(Severity, String)> {
-        read(info).problems.into_iter().map(|problem| (problem.severity, problem.message)).collect()
+        read(info)
+            .problems
+            .into_iter()
+            .map(|problem| (problem.severity, problem.message))
+            .collect()
     }
 
     #[test]
@@ -291,9 +382,15 @@ mod tests {
     #[test]
     fn a_list_ends_at_a_known_word() {
         let directives =
-            read("rust platform=native,wasm32-wasip1,no_run,features=a, b,editable timeout=2s").directives;
-        let texts =
-            |names: Option<Vec<Name>>| names.unwrap().into_iter().map(|name| name.text).collect::<Vec<_>>();
+            read("rust platform=native,wasm32-wasip1,no_run,features=a, b,editable timeout=2s")
+                .directives;
+        let texts = |names: Option<Vec<Name>>| {
+            names
+                .unwrap()
+                .into_iter()
+                .map(|name| name.text)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(
             (directives.expect, directives.timeout),
             (Some(Expect::Compiles), Some(Duration::from_secs(2)))
@@ -304,14 +401,26 @@ mod tests {
 
     #[test]
     fn a_message_keeps_its_punctuation() {
-        assert_eq!(read(r#"rust message="a, (b) \"c\"""#).directives.message.unwrap(), r#"a, (b) "c""#);
+        assert_eq!(
+            read(r#"rust message="a, (b) \"c\"""#)
+                .directives
+                .message
+                .unwrap(),
+            r#"a, (b) "c""#
+        );
     }
 
     #[test]
     fn a_near_miss_is_a_mistake_only_beside_the_prefix() {
         let message = "unknown word `expcet`; did you mean `expect`?".to_owned();
-        assert_eq!(problems("rust expcet=runs"), [(Severity::Warning, message.clone())]);
-        assert_eq!(problems("rust doctest:setup expcet=runs"), [(Severity::Error, message)]);
+        assert_eq!(
+            problems("rust expcet=runs"),
+            [(Severity::Warning, message.clone())]
+        );
+        assert_eq!(
+            problems("rust doctest:setup expcet=runs"),
+            [(Severity::Error, message)]
+        );
         assert_eq!(problems("rust file=main.rs ignore (needs no run time)"), []);
     }
 
@@ -328,7 +437,10 @@ mod tests {
             "doctest:expect",
         ] {
             assert_eq!(
-                problems(&format!("rust {info}")).iter().map(|p| p.0).collect::<Vec<_>>(),
+                problems(&format!("rust {info}"))
+                    .iter()
+                    .map(|p| p.0)
+                    .collect::<Vec<_>>(),
                 [Severity::Error],
                 "{info}"
             );

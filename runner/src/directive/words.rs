@@ -46,8 +46,9 @@ pub(super) fn split(info: &str) -> Vec<Word<'_>> {
         let text = &info[range.clone()];
         let unprefixed = text.strip_prefix(PREFIX);
         let text = unprefixed.unwrap_or(text);
-        let (key, value) =
-            text.split_once('=').map_or((text, None), |(key, value)| (key, Some(unquote(value))));
+        let (key, value) = text
+            .split_once('=')
+            .map_or((text, None), |(key, value)| (key, Some(unquote(value))));
         let follows_comma = words.last().is_some_and(|last| {
             let gap = &info[last.range.end..at];
             gap.starts_with(',') && gap[1..].trim().is_empty()
@@ -56,7 +57,14 @@ pub(super) fn split(info: &str) -> Vec<Word<'_>> {
         if place == Place::Prose && unprefixed.is_some() {
             place = Place::Addressed;
         }
-        words.push(Word { range, key, value, is_prefixed: unprefixed.is_some(), follows_comma, place });
+        words.push(Word {
+            range,
+            key,
+            value,
+            is_prefixed: unprefixed.is_some(),
+            follows_comma,
+            place,
+        });
     }
     words
 }
@@ -72,7 +80,9 @@ fn word_length(text: &str) -> usize {
             Some(_) if escaped => escaped = false,
             Some(_) if character == '\\' => escaped = true,
             Some(open) if character == open => quote = None,
-            None if "\"'".contains(character) && (previous == '=' || at == 0) => quote = Some(character),
+            None if "\"'".contains(character) && (previous == '=' || at == 0) => {
+                quote = Some(character)
+            }
             None if is_separator(character) => return at,
             _ => {}
         }
@@ -83,13 +93,18 @@ fn word_length(text: &str) -> usize {
 
 /// A quote that is never closed stays in the value, for the parser to report.
 fn unquote(value: &str) -> String {
-    let inside = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-    let Some(inside) = inside else { return value.to_owned() };
+    let inside = ['"', '\'']
+        .into_iter()
+        .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+    let Some(inside) = inside else {
+        return value.to_owned();
+    };
     let mut text = String::new();
     let mut characters = inside.chars().peekable();
     while let Some(character) = characters.next() {
-        let escaped =
-            (character == '\\').then(|| characters.next_if(|next| "\"'\\".contains(*next))).flatten();
+        let escaped = (character == '\\')
+            .then(|| characters.next_if(|next| "\"'\\".contains(*next)))
+            .flatten();
         text.push(escaped.unwrap_or(character));
     }
     text

@@ -73,15 +73,24 @@ impl Attributes {
     }
 
     /// Adds the attribute that has these tokens between its brackets, under `cfg_attr`s with `conditions`.
-    pub(super) fn add(&mut self, tokens: &[TokenTree], written: &Written, conditions: &[TokenText]) {
+    pub(super) fn add(
+        &mut self,
+        tokens: &[TokenTree],
+        written: &Written,
+        conditions: &[TokenText],
+    ) {
         match tokens {
-            [name, equals, value @ ..] if is_word(Some(name), "doc") && is_punct(Some(equals), '=') => {
+            [name, equals, value @ ..]
+                if is_word(Some(name), "doc") && is_punct(Some(equals), '=') =>
+            {
                 self.add_text(value, written, conditions.to_vec());
             }
             [name, TokenTree::Group(list)] if is_word(Some(name), "doc") => {
                 self.add_test_options(list, conditions.to_vec());
             }
-            [name, TokenTree::Group(list)] if is_word(Some(name), "cfg") && conditions.is_empty() => {
+            [name, TokenTree::Group(list)]
+                if is_word(Some(name), "cfg") && conditions.is_empty() =>
+            {
                 self.conditions.push(list.stream().to_string());
             }
             [name, TokenTree::Group(list)] if is_word(Some(name), "cfg_attr") => {
@@ -97,10 +106,20 @@ impl Attributes {
     }
 
     fn add_text(&mut self, value: &[TokenTree], written: &Written, conditions: Vec<TokenText>) {
-        let Written { source, hash, is_in_macro } = written;
+        let Written {
+            source,
+            hash,
+            is_in_macro,
+        } = written;
         let mut push = |text: String, style, range| {
             let conditions = conditions.clone();
-            self.fragments.push(Fragment { text, style, range, conditions, is_in_macro: *is_in_macro });
+            self.fragments.push(Fragment {
+                text,
+                style,
+                range,
+                conditions,
+                is_in_macro: *is_in_macro,
+            });
         };
         if source[hash.clone()].starts_with("//") {
             let range = hash.start + "///".len()..hash.end;
@@ -124,10 +143,17 @@ impl Attributes {
         if listed.is_empty() {
             return;
         }
-        let mut options = TestOptions { conditions, ..TestOptions::default() };
-        options.no_crate_inject = listed.iter().any(|option| is_word(option.first(), "no_crate_inject"));
+        let mut options = TestOptions {
+            conditions,
+            ..TestOptions::default()
+        };
+        options.no_crate_inject = listed
+            .iter()
+            .any(|option| is_word(option.first(), "no_crate_inject"));
         for attribute in entries_of_lists("attr", &listed) {
-            options.attributes.push(text_of(&attribute).replace(" (", "("));
+            options
+                .attributes
+                .push(text_of(&attribute).replace(" (", "("));
         }
         self.test_options.push(options);
     }

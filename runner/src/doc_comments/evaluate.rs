@@ -41,10 +41,19 @@ pub(super) fn value(
     at: &Position,
     surroundings: &dyn Surroundings,
 ) -> Result<Value, String> {
-    let stream = expression.parse::<TokenStream>().map_err(|_| "it is not Rust")?;
-    let mut evaluator = Evaluator { at, surroundings, lacks_argument: false };
+    let stream = expression
+        .parse::<TokenStream>()
+        .map_err(|_| "it is not Rust")?;
+    let mut evaluator = Evaluator {
+        at,
+        surroundings,
+        lacks_argument: false,
+    };
     let text = evaluator.expression(&stream.into_iter().collect::<Vec<_>>())?;
-    Ok(Value { text, lacks_argument: evaluator.lacks_argument })
+    Ok(Value {
+        text,
+        lacks_argument: evaluator.lacks_argument,
+    })
 }
 
 impl Evaluator<'_> {
@@ -54,11 +63,16 @@ impl Evaluator<'_> {
 
     fn expression(&mut self, tokens: &[TokenTree]) -> Result<MappedText, String> {
         // The last of these is what is left of `$(..),*` after its comma.
-        let is_argument = ['$', '*'].into_iter().any(|mark| is_punct(tokens.first(), mark));
+        let is_argument = ['$', '*']
+            .into_iter()
+            .any(|mark| is_punct(tokens.first(), mark));
         match tokens {
-            [.., TokenTree::Ident(name), bang, TokenTree::Group(arguments)] if is_punct(Some(bang), '!') => {
-                self.call(name, arguments)
-            }
+            [
+                ..,
+                TokenTree::Ident(name),
+                bang,
+                TokenTree::Group(arguments),
+            ] if is_punct(Some(bang), '!') => self.call(name, arguments),
             _ if is_argument => {
                 self.lacks_argument = true;
                 Ok(MappedText::default())
@@ -112,7 +126,10 @@ impl Evaluator<'_> {
     fn name_in(&self, arguments: &Group) -> Result<String, String> {
         let entries = entries(arguments);
         let first = entries.first().ok_or("a macro in it lacks its argument")?;
-        let mut own = Evaluator { lacks_argument: false, ..*self };
+        let mut own = Evaluator {
+            lacks_argument: false,
+            ..*self
+        };
         let name = own.expression(first)?;
         if own.lacks_argument {
             return Err("a macro's caller chooses what it reads".into());

@@ -25,7 +25,10 @@ pub(super) enum Body {
 
 impl Header {
     fn new(name: &str, body: Body) -> Self {
-        Self { name: name.to_owned(), body }
+        Self {
+            name: name.to_owned(),
+            body,
+        }
     }
 
     /// For something that has docs, in a syntax that dtrun does not know.
@@ -62,7 +65,11 @@ pub(super) fn member(tokens: &[TokenTree]) -> Option<Header> {
         return None;
     }
     let tokens = without_visibility(tokens);
-    let body = if is_group(tokens.get(1)) { Body::Members } else { Body::Absent };
+    let body = if is_group(tokens.get(1)) {
+        Body::Members
+    } else {
+        Body::Absent
+    };
     Some(Header::new(&word(tokens.first()), body))
 }
 
@@ -87,11 +94,15 @@ pub(super) fn item(tokens: &[TokenTree]) -> Option<Header> {
             ("use", _) => return Some(Header::new("", Body::Absent)),
             (_, "" | "as" | "if" | "move") => return None,
             ("unsafe" | "async" | "default" | "safe" | "auto", _)
-            | ("const", "fn" | "unsafe" | "async" | "extern" | "trait" | "impl") => tokens = &tokens[1..],
+            | ("const", "fn" | "unsafe" | "async" | "extern" | "trait" | "impl") => {
+                tokens = &tokens[1..]
+            }
             ("struct" | "enum" | "union", name) => return Some(Header::new(name, Body::Members)),
             ("mod" | "trait", name) => return Some(Header::new(name, Body::Items)),
             ("fn", name) => return Some(Header::new(name, Body::Statements)),
-            ("type" | "const" | "static" | "macro", name) => return Some(Header::new(name, Body::Absent)),
+            ("type" | "const" | "static" | "macro", name) => {
+                return Some(Header::new(name, Body::Absent));
+            }
             _ => return None,
         }
     }
@@ -101,8 +112,8 @@ pub(super) fn item(tokens: &[TokenTree]) -> Option<Header> {
 /// Any other syntax that opens with `pub` or with two words is taken for a new kind of item.
 pub(super) fn is_statement(tokens: &[TokenTree]) -> bool {
     const OPENING_WORDS: [&str; 13] = [
-        "let", "if", "match", "for", "while", "return", "break", "yield", "become", "move", "mut", "ref",
-        "box",
+        "let", "if", "match", "for", "while", "return", "break", "yield", "become", "move", "mut",
+        "ref", "box",
     ];
     let (first, second) = (word(tokens.first()), word(tokens.get(1)));
     if first == "pub" {
@@ -141,7 +152,11 @@ fn implemented_type(tokens: &[TokenTree]) -> String {
             TokenTree::Group(body) if depth == 0 && body.delimiter() == Delimiter::Brace => break,
             TokenTree::Ident(word) if word == "where" => break,
             TokenTree::Ident(word) if depth == 0 => {
-                name = if word == "for" { String::new() } else { word.to_string() }
+                name = if word == "for" {
+                    String::new()
+                } else {
+                    word.to_string()
+                }
             }
             _ => {}
         }

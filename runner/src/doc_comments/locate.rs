@@ -39,7 +39,8 @@ pub(super) struct Locator<'a> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 impl Source {
@@ -47,7 +48,11 @@ impl Source {
     pub(super) fn mapped(&self, fragment: &Fragment) -> MappedText {
         let written = &self.text.as_str()[fragment.range.clone()];
         let start = fragment.range.start
-            + if written == fragment.text { 0 } else { written.find('"').map_or(0, |quote| quote + 1) };
+            + if written == fragment.text {
+                0
+            } else {
+                written.find('"').map_or(0, |quote| quote + 1)
+            };
         if self.text.as_str()[start..].starts_with(&fragment.text) {
             return self.text.slice(start..start + fragment.text.len());
         }
@@ -57,7 +62,8 @@ impl Source {
         for line in fragment.text.split_inclusive('\n') {
             mapped.push_pinned(
                 line,
-                self.text.position(physical.next().filter(|_| lines_agree).unwrap_or(start)),
+                self.text
+                    .position(physical.next().filter(|_| lines_agree).unwrap_or(start)),
             );
         }
         mapped
@@ -70,22 +76,43 @@ impl<'a> Locator<'a> {
         for (source_at, source) in sources.iter().enumerate() {
             for (item_at, item) in source.scan.items.iter().enumerate() {
                 for (number, fragment) in item.attributes.fragments.iter().enumerate() {
-                    by_text.entry(fragment.text.as_str()).or_default().push((source_at, item_at, number));
+                    by_text
+                        .entry(fragment.text.as_str())
+                        .or_default()
+                        .push((source_at, item_at, number));
                 }
             }
         }
-        Self { sources, is_off, by_text, uses: HashMap::new(), calls: None }
+        Self {
+            sources,
+            is_off,
+            by_text,
+            uses: HashMap::new(),
+            calls: None,
+        }
     }
 
     /// Each fragment's text with its place, or `None` if a macro computed it.
-    pub(super) fn locate(&mut self, path: &[&str], fragments: &[Fragment]) -> Vec<Option<MappedText>> {
+    pub(super) fn locate(
+        &mut self,
+        path: &[&str],
+        fragments: &[Fragment],
+    ) -> Vec<Option<MappedText>> {
         let (mut found, mut in_templates) = (vec![None; fragments.len()], Vec::new());
-        let mut pending = vec![Range { start: 0, end: fragments.len() }];
+        let mut pending = vec![Range {
+            start: 0,
+            end: fragments.len(),
+        }];
         while let Some(range) = pending.pop() {
-            let Some((run, (source, item, first))) = self.best_run(path, fragments, &range) else { continue };
+            let Some((run, (source, item, first))) = self.best_run(path, fragments, &range) else {
+                continue;
+            };
             *self.uses.entry((source, item)).or_default() += 1;
             let source = &self.sources[source];
-            for (at, written) in run.clone().zip(&source.scan.items[item].attributes.fragments[first..]) {
+            for (at, written) in run
+                .clone()
+                .zip(&source.scan.items[item].attributes.fragments[first..])
+            {
                 found[at] = Some(source.mapped(written));
             }
             if source.scan.path(item).last() != path.last() {
@@ -93,12 +120,21 @@ impl<'a> Locator<'a> {
             }
             pending.extend([range.start..run.start, run.end..range.end]);
         }
-        for (fragment, found) in fragments.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
-            *found = self.included(path, &fragment.text).map(|source| source.text.clone());
+        for (fragment, found) in fragments
+            .iter()
+            .zip(&mut found)
+            .filter(|(_, found)| found.is_none())
+        {
+            *found = self
+                .included(path, &fragment.text)
+                .map(|source| source.text.clone());
         }
         // Where a macro computes both the item's name and its code, only the call tells its blocks apart.
         if !path.is_empty() && found.iter().any(Option::is_none) {
-            for at in in_templates.into_iter().filter(|&at| has_fence(&fragments[at].text)) {
+            for at in in_templates
+                .into_iter()
+                .filter(|&at| has_fence(&fragments[at].text))
+            {
                 found[at] = None;
             }
         }
@@ -107,7 +143,10 @@ impl<'a> Locator<'a> {
 
     /// The file that `include_str!` made this text from.
     fn included(&self, path: &[&str], text: &str) -> Option<&'a Source> {
-        let same = self.sources.iter().filter(|source| source.file.text == text && !text.is_empty());
+        let same = self
+            .sources
+            .iter()
+            .filter(|source| source.file.text == text && !text.is_empty());
         same.max_by_key(|source| likeness(path, &source.file.path))
     }
 
@@ -117,8 +156,9 @@ impl<'a> Locator<'a> {
         fragments: &[Fragment],
         range: &Range<usize>,
     ) -> Option<(Range<usize>, Place)> {
-        let candidates =
-            range.clone().filter_map(|at| Some((at, self.by_text.get(fragments[at].text.as_str())?)));
+        let candidates = range
+            .clone()
+            .filter_map(|at| Some((at, self.by_text.get(fragments[at].text.as_str())?)));
         let (anchor, places) = candidates.min_by_key(|(_, places)| places.len())?;
         let runs = places.iter().map(|&(source, item, number)| {
             let written = &self.sources[source].scan.items[item].attributes.fragments;
@@ -129,19 +169,38 @@ impl<'a> Locator<'a> {
                 .zip(written[..number].iter().rev())
                 .take_while(agree)
                 .count();
-            let after = fragments[anchor..range.end].iter().zip(&written[number..]).take_while(agree).count();
-            (anchor - before..anchor + after, (source, item, number - before))
+            let after = fragments[anchor..range.end]
+                .iter()
+                .zip(&written[number..])
+                .take_while(agree)
+                .count();
+            (
+                anchor - before..anchor + after,
+                (source, item, number - before),
+            )
         });
         let runs: Vec<_> = runs.collect();
         let longest = runs.iter().map(|(run, _)| run.len()).max()?;
-        let best: Vec<_> = runs.into_iter().filter(|(run, _)| run.len() == longest).collect();
+        let best: Vec<_> = runs
+            .into_iter()
+            .filter(|(run, _)| run.len() == longest)
+            .collect();
         let has_twins = best.len() > 1;
         best.into_iter().min_by_key(|&(_, (source, item, _))| {
             let Source { file, scan, .. } = &self.sources[source];
-            let shared =
-                scan.path(item).iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
-            let mut conditions = scan.lineage(item).into_iter().flat_map(|item| &item.attributes.conditions);
-            let is_off = has_twins && shared > 0 && conditions.any(|condition| (self.is_off)(condition));
+            let shared = scan
+                .path(item)
+                .iter()
+                .rev()
+                .zip(path.iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
+            let mut conditions = scan
+                .lineage(item)
+                .into_iter()
+                .flat_map(|item| &item.attributes.conditions);
+            let is_off =
+                has_twins && shared > 0 && conditions.any(|condition| (self.is_off)(condition));
             let extra = scan.items[item].attributes.fragments.len() - longest;
             (
                 is_off,
@@ -161,18 +220,27 @@ impl<'a> Locator<'a> {
         };
         let all = || {
             sources.iter().enumerate().flat_map(|(at, source)| {
-                source.scan.macros.iter().enumerate().map(move |(number, found)| (at, number, found))
+                source
+                    .scan
+                    .macros
+                    .iter()
+                    .enumerate()
+                    .map(move |(number, found)| (at, number, found))
             })
         };
         let calls = self.calls.get_or_insert_with(|| {
             let mut calls: HashMap<_, Vec<_>> = HashMap::new();
             for (source, number, call) in all().filter(|(.., found)| !found.is_definition) {
-                let in_definition =
-                    |other: &super::scan::Macro| other.is_definition && other.inside.contains(&call.offset);
+                let in_definition = |other: &super::scan::Macro| {
+                    other.is_definition && other.inside.contains(&call.offset)
+                };
                 if !sources[source].scan.macros.iter().any(in_definition) {
-                    let given: HashSet<_> =
-                        words(inside(source, number)).chain([call.name.as_str()]).collect();
-                    given.into_iter().for_each(|word| calls.entry(word).or_default().push((source, number)));
+                    let given: HashSet<_> = words(inside(source, number))
+                        .chain([call.name.as_str()])
+                        .collect();
+                    given
+                        .into_iter()
+                        .for_each(|word| calls.entry(word).or_default().push((source, number)));
                 }
             }
             calls
@@ -180,7 +248,9 @@ impl<'a> Locator<'a> {
 
         let name = path.last().copied().unwrap_or_default();
         let writers: Vec<_> = all()
-            .filter(|&(source, number, found)| found.is_definition && inside(source, number).contains("doc"))
+            .filter(|&(source, number, found)| {
+                found.is_definition && inside(source, number).contains("doc")
+            })
             .collect();
         let mut scores: HashMap<(usize, usize), usize> = HashMap::new();
         let mut credit = |word: &str, points| {
@@ -190,11 +260,18 @@ impl<'a> Locator<'a> {
                 .flatten()
                 .for_each(|call| *scores.entry(*call).or_default() += points);
         };
-        path.iter().rev().zip([40, 20]).for_each(|(word, points)| credit(word, points));
+        path.iter()
+            .rev()
+            .zip([40, 20])
+            .for_each(|(word, points)| credit(word, points));
         for &(source, number, writer) in &writers {
             credit(
                 &writer.name,
-                if words(inside(source, number)).any(|word| word == name) { 45 } else { 15 },
+                if words(inside(source, number)).any(|word| word == name) {
+                    45
+                } else {
+                    15
+                },
             );
         }
         words(docs)
@@ -204,15 +281,28 @@ impl<'a> Locator<'a> {
             .for_each(|word| credit(word, 1));
 
         let rank = |&((source, number), score): &((usize, usize), usize)| {
-            (score, likeness(path, &sources[source].file.path), std::cmp::Reverse((source, number)))
+            (
+                score,
+                likeness(path, &sources[source].file.path),
+                std::cmp::Reverse((source, number)),
+            )
         };
         let ((source, number), _) = scores.into_iter().max_by_key(rank)?;
-        sources[source].text.position(sources[source].scan.macros[number].offset)
+        sources[source]
+            .text
+            .position(sources[source].scan.macros[number].offset)
     }
 }
 
 /// How many of the names in an item's path are also in a file's.
 fn likeness(path: &[&str], file: &std::path::Path) -> usize {
     let file = file.with_extension("");
-    path.iter().filter(|name| file.iter().rev().take(path.len() + 1).any(|part| part == **name)).count()
+    path.iter()
+        .filter(|name| {
+            file.iter()
+                .rev()
+                .take(path.len() + 1)
+                .any(|part| part == **name)
+        })
+        .count()
 }

@@ -38,11 +38,18 @@ pub(crate) struct ItemDocs {
 impl ItemDocs {
     fn new(scan: &Scan, index: usize, text: MappedText, written_in: PathBuf) -> Self {
         let path = scan.path(index).join("::");
-        Self { path, text, written_in, test_attributes: Vec::new(), no_crate_inject: false }
+        Self {
+            path,
+            text,
+            written_in,
+            test_attributes: Vec::new(),
+            no_crate_inject: false,
+        }
     }
 
     fn add_options(&mut self, options: &TestOptions) {
-        self.test_attributes.extend(options.attributes.iter().cloned());
+        self.test_attributes
+            .extend(options.attributes.iter().cloned());
         self.no_crate_inject |= options.no_crate_inject;
     }
 }
@@ -50,7 +57,9 @@ impl ItemDocs {
 /// Most docs hold no code, and need no place.
 fn may_hold_code(fragments: &[Fragment]) -> bool {
     let signs = ["```", "~~~", "    ", "\t", "doctest:"];
-    fragments.iter().any(|fragment| signs.iter().any(|sign| fragment.text.contains(sign)))
+    fragments
+        .iter()
+        .any(|fragment| signs.iter().any(|sign| fragment.text.contains(sign)))
 }
 
 /// The compiler has read each of these files, so one that is not Rust was included as text, and
@@ -62,7 +71,11 @@ fn source(file: &Arc<SourceFile>) -> Source {
     } else {
         scan::scan(text.as_str(), Form::Written).unwrap_or_default()
     };
-    Source { file: file.clone(), text, scan }
+    Source {
+        file: file.clone(),
+        text,
+        scan,
+    }
 }
 
 /// The docs in a crate's expansion. `files` are those it came from, its root first.
@@ -80,7 +93,10 @@ pub(crate) fn of_expansion(
     let mut found = Vec::new();
     for (index, item) in scan.items.iter().enumerate() {
         if let Some(computed) = item.attributes.computed.first() {
-            return Err(format!("`#[doc = {}]` is not expanded", &expanded[computed.range.clone()]));
+            return Err(format!(
+                "`#[doc = {}]` is not expanded",
+                &expanded[computed.range.clone()]
+            ));
         }
         let fragments = &item.attributes.fragments;
         if !may_hold_code(fragments) {
@@ -89,7 +105,13 @@ pub(crate) fn of_expansion(
         let texts = placed(&mut locator, &scan.path(index), fragments, root);
         let first = texts.iter().find_map(MappedText::first_position);
         let written_in = written_in(first.as_ref().map_or(root, |at| &at.file), &sources);
-        let text = join::join(fragments.iter().map(|fragment| fragment.style).zip(texts).collect());
+        let text = join::join(
+            fragments
+                .iter()
+                .map(|fragment| fragment.style)
+                .zip(texts)
+                .collect(),
+        );
         let mut docs = ItemDocs::new(&scan, index, text, written_in);
         for around in scan.lineage(index) {
             for options in &around.attributes.test_options {
@@ -132,7 +154,15 @@ fn placed(
 fn written_in(file: &SourceFile, sources: &[Source]) -> PathBuf {
     let name = file.path.file_name().unwrap_or_default().to_string_lossy();
     let is_included = !crate::project::paths::has_extension(&file.path, &["rs"]);
-    let includer =
-        || sources.iter().find(|source| source.file.text.contains(&format!("{name}\""))).or(sources.first());
-    is_included.then(includer).flatten().map_or(&file.path, |source| &source.file.path).clone()
+    let includer = || {
+        sources
+            .iter()
+            .find(|source| source.file.text.contains(&format!("{name}\"")))
+            .or(sources.first())
+    };
+    is_included
+        .then(includer)
+        .flatten()
+        .map_or(&file.path, |source| &source.file.path)
+        .clone()
 }

@@ -26,12 +26,18 @@ struct StoredItem {
 impl Stored {
     /// Files are named by their place in `files`.
     pub(crate) fn new(docs: &[ItemDocs], files: &[Arc<SourceFile>]) -> Self {
-        let numbers: HashMap<_, _> =
-            files.iter().enumerate().map(|(number, file)| (Arc::as_ptr(file), number)).collect();
+        let numbers: HashMap<_, _> = files
+            .iter()
+            .enumerate()
+            .map(|(number, file)| (Arc::as_ptr(file), number))
+            .collect();
         let piece = |piece: &Piece| {
             (
                 piece.start,
-                piece.origin.as_ref().map(|at| (numbers[&Arc::as_ptr(&at.file)], at.offset)),
+                piece
+                    .origin
+                    .as_ref()
+                    .map(|at| (numbers[&Arc::as_ptr(&at.file)], at.offset)),
                 piece.is_copy,
             )
         };
@@ -53,14 +59,20 @@ impl Stored {
             origin: origin.and_then(|(file, offset)| Some(files.get(file)?.at(offset))),
             is_copy,
         };
-        let item =
-            |StoredItem { path, text, pieces, written_in, test_attributes, no_crate_inject }| ItemDocs {
-                path,
-                text: MappedText::from_parts(text, pieces.into_iter().map(piece).collect()),
-                written_in,
-                test_attributes,
-                no_crate_inject,
-            };
+        let item = |StoredItem {
+                        path,
+                        text,
+                        pieces,
+                        written_in,
+                        test_attributes,
+                        no_crate_inject,
+                    }| ItemDocs {
+            path,
+            text: MappedText::from_parts(text, pieces.into_iter().map(piece).collect()),
+            written_in,
+            test_attributes,
+            no_crate_inject,
+        };
         self.0.into_iter().map(item).collect()
     }
 }

@@ -22,10 +22,17 @@ use crate::{
 fn read(file: &Arc<SourceFile>) -> Result<Source, Error> {
     let text = MappedText::of_file(file);
     match scan::scan(text.as_str(), Form::Written) {
-        Ok(scan) => Ok(Source { file: file.clone(), text, scan }),
+        Ok(scan) => Ok(Source {
+            file: file.clone(),
+            text,
+            scan,
+        }),
         Err(why) => {
             let message = format!("cannot read this file: {why}");
-            Err(Error::Parse(vec![Problem::error(file.at(0).location(0), message)]))
+            Err(Error::Parse(vec![Problem::error(
+                file.at(0).location(0),
+                message,
+            )]))
         }
     }
 }
@@ -37,7 +44,12 @@ pub(crate) fn of_file(
 ) -> Result<Vec<ItemDocs>, Error> {
     let source = read(file)?;
     let passes_code = passes_code_to_own_macro(&source);
-    let mut reader = Reader { source: &source, surroundings, passes_code, mistakes: Vec::new() };
+    let mut reader = Reader {
+        source: &source,
+        surroundings,
+        passes_code,
+        mistakes: Vec::new(),
+    };
     let mut found = Vec::new();
     for (index, item) in source.scan.items.iter().enumerate() {
         let attributes = &item.attributes;
@@ -45,7 +57,11 @@ pub(crate) fn of_file(
             found.push(reader.item(index)?);
         }
     }
-    if reader.mistakes.is_empty() { Ok(found) } else { Err(Error::Parse(reader.mistakes)) }
+    if reader.mistakes.is_empty() {
+        Ok(found)
+    } else {
+        Err(Error::Parse(reader.mistakes))
+    }
 }
 
 struct Reader<'a> {
@@ -65,7 +81,10 @@ struct Part {
 
 impl Reader<'_> {
     fn position(&self, offset: usize) -> Position {
-        self.source.text.position(offset).unwrap_or_else(|| self.source.file.at(0))
+        self.source
+            .text
+            .position(offset)
+            .unwrap_or_else(|| self.source.file.at(0))
     }
 
     fn mistake(&mut self, offset: usize, why: &str) {
@@ -73,18 +92,26 @@ impl Reader<'_> {
             "cannot work out these docs, so their blocks would go unchecked: {why}\n\
              outside a library, write the text out, or include a visible file with `include_str!`"
         );
-        self.mistakes.push(Problem::error(self.position(offset).location(usize::MAX), message));
+        self.mistakes.push(Problem::error(
+            self.position(offset).location(usize::MAX),
+            message,
+        ));
     }
 
     /// Whether all these predicates are true, for the docs at `offset`.
     fn is_on(&mut self, conditions: &[TokenText], offset: usize) -> Result<bool, Error> {
         for condition in conditions {
             let holds = match condition.parse() {
-                Ok(predicate) => self.surroundings.holds(&as_rustdoc_reads(predicate).to_string())?,
+                Ok(predicate) => self
+                    .surroundings
+                    .holds(&as_rustdoc_reads(predicate).to_string())?,
                 Err(_) => None,
             };
             if holds.is_none() {
-                self.mistake(offset, &format!("the condition `{condition}` cannot be read"));
+                self.mistake(
+                    offset,
+                    &format!("the condition `{condition}` cannot be read"),
+                );
             }
             if holds != Some(true) {
                 return Ok(false);
@@ -100,7 +127,11 @@ impl Reader<'_> {
         for fragment in &attributes.fragments {
             let offset = fragment.range.start;
             if self.is_on(&fragment.conditions, offset)? {
-                parts.push(Part { offset, style: fragment.style, text: source.mapped(fragment) });
+                parts.push(Part {
+                    offset,
+                    style: fragment.style,
+                    text: source.mapped(fragment),
+                });
             }
         }
         for computed in &attributes.computed {
@@ -114,14 +145,23 @@ impl Reader<'_> {
                     if value.lacks_argument {
                         incomplete.get_or_insert(offset);
                     }
-                    parts.push(Part { offset, style: Style::Attribute, text: value.text });
+                    parts.push(Part {
+                        offset,
+                        style: Style::Attribute,
+                        text: value.text,
+                    });
                 }
                 Err(why) => self.mistake(offset, &why),
             }
         }
         parts.sort_by_key(|part| part.offset);
         let start = parts.first().map_or(0, |part| part.offset);
-        let text = join(parts.into_iter().map(|part| (part.style, part.text)).collect());
+        let text = join(
+            parts
+                .into_iter()
+                .map(|part| (part.style, part.text))
+                .collect(),
+        );
         if let Some(offset) = incomplete
             && (self.passes_code || has_fence(text.as_str()))
         {
@@ -145,7 +185,9 @@ fn as_rustdoc_reads(predicate: TokenStream) -> TokenStream {
     let mut changed = TokenStream::new();
     for token in predicate {
         match token {
-            TokenTree::Ident(name) if name == "doc" || name == "doctest" => changed.extend(quote!(all())),
+            TokenTree::Ident(name) if name == "doc" || name == "doctest" => {
+                changed.extend(quote!(all()))
+            }
             TokenTree::Group(list) => {
                 let list = Group::new(list.delimiter(), as_rustdoc_reads(list.stream()));
                 changed.extend([TokenTree::Group(list)]);
@@ -168,12 +210,19 @@ fn passes_code_to_own_macro(source: &Source) -> bool {
             without_docs[computed.range.clone()].fill(b' ');
         }
     }
-    let (definitions, calls): (Vec<_>, Vec<_>) = source.scan.macros.iter().partition(|own| own.is_definition);
-    let defined: HashSet<_> = definitions.iter().map(|definition| &definition.name).collect();
-    calls.iter().filter(|call| defined.contains(&call.name)).any(|call| {
-        let arguments = String::from_utf8_lossy(&without_docs[call.inside.clone()]);
-        has_fence(&arguments) || arguments.contains("include_str")
-    })
+    let (definitions, calls): (Vec<_>, Vec<_>) =
+        source.scan.macros.iter().partition(|own| own.is_definition);
+    let defined: HashSet<_> = definitions
+        .iter()
+        .map(|definition| &definition.name)
+        .collect();
+    calls
+        .iter()
+        .filter(|call| defined.contains(&call.name))
+        .any(|call| {
+            let arguments = String::from_utf8_lossy(&without_docs[call.inside.clone()]);
+            has_fence(&arguments) || arguments.contains("include_str")
+        })
 }
 
 /// The texts in which a file's fences can be edited: its docs that are written out, outside macros.
@@ -184,9 +233,19 @@ pub(crate) fn editable_texts(file: &Arc<SourceFile>) -> Result<Vec<MappedText>, 
     let source = read(file)?;
     let part = |fragment: &Fragment| (fragment.style, source.mapped(fragment));
     let mut texts = Vec::new();
-    for item in source.scan.items.iter().filter(|item| may_hold_code(&item.attributes.fragments)) {
+    for item in source
+        .scan
+        .items
+        .iter()
+        .filter(|item| may_hold_code(&item.attributes.fragments))
+    {
         let (mut together, mut chosen) = (Vec::new(), None);
-        for fragment in item.attributes.fragments.iter().filter(|fragment| !fragment.is_in_macro) {
+        for fragment in item
+            .attributes
+            .fragments
+            .iter()
+            .filter(|fragment| !fragment.is_in_macro)
+        {
             if fragment.conditions.is_empty() {
                 chosen = None;
                 together.push(part(fragment));

@@ -16,8 +16,16 @@ use crate::{
 };
 
 /// Reads a document. A problem with [`Severity::Error`] is a mistake that stops the run.
-pub(crate) fn read(file: Arc<SourceFile>, text: &MappedText, context: Context) -> (Document, Vec<Problem>) {
-    let document = Document { file, context, blocks: Vec::new() };
+pub(crate) fn read(
+    file: Arc<SourceFile>,
+    text: &MappedText,
+    context: Context,
+) -> (Document, Vec<Problem>) {
+    let document = Document {
+        file,
+        context,
+        blocks: Vec::new(),
+    };
     let mut reader = Reader {
         document,
         problems: Vec::new(),
@@ -27,9 +35,13 @@ pub(crate) fn read(file: Arc<SourceFile>, text: &MappedText, context: Context) -
     };
     reader.scan(text, None);
     if let Some(block) = reader.document.blocks.get(input_limits::BLOCKS) {
-        let message =
-            format!("this document has more blocks than the limit of {}; split it", input_limits::BLOCKS);
-        reader.problems.push(Problem::error(block.location(), message));
+        let message = format!(
+            "this document has more blocks than the limit of {}; split it",
+            input_limits::BLOCKS
+        );
+        reader
+            .problems
+            .push(Problem::error(block.location(), message));
     }
     (reader.document, reader.problems)
 }
@@ -55,8 +67,9 @@ impl Reader {
     }
 
     fn scan(&mut self, text: &MappedText, comment: Option<&Comment>) {
-        let elements =
-            markdown::scan(text).map_err(|problem| self.problems.push(*problem)).unwrap_or_default();
+        let elements = markdown::scan(text)
+            .map_err(|problem| self.problems.push(*problem))
+            .unwrap_or_default();
         for element in elements {
             match (element, comment) {
                 (Element::Code(fence, range), None) => self.code(fence, &range, None),
@@ -74,7 +87,9 @@ impl Reader {
         let text = inside.as_str();
         let first_fence = markdown::first_fence(text);
         let start = text.len() - text.trim_start_matches('-').trim_start().len();
-        let Some(at) = inside.location(start..text.len()) else { return };
+        let Some(at) = inside.location(start..text.len()) else {
+            return;
+        };
         let mut words = Parsed::default();
         if text[start..].starts_with("doctest:") {
             words = directive::parse(&inside.slice(start..first_fence.unwrap_or(text.len())), &at);
@@ -88,22 +103,33 @@ impl Reader {
         }
         let is_misplaced = |line: &str| line.trim_start().to_lowercase().starts_with("doctest:");
         if let Some(at) = inside.location(start..text.len()).filter(|_| {
-            !words.is_prefixed && text[..first_fence.unwrap_or(text.len())].lines().any(is_misplaced)
+            !words.is_prefixed
+                && text[..first_fence.unwrap_or(text.len())]
+                    .lines()
+                    .any(is_misplaced)
         }) {
             self.mistake(
                 at,
                 "a comment's directives must be its first words, and start with `doctest:` in lower case",
             );
         }
-        let Some(fences) = markdown::fences_in_comment(inside) else { return };
+        let Some(fences) = markdown::fences_in_comment(inside) else {
+            return;
+        };
         self.scan(&fences, Some(&Comment { words, range }));
     }
 
     fn set_defaults(&mut self, directives: &Directives, at: Location) {
         if !self.document.blocks.is_empty() {
-            self.mistake(at, "`doctest:default` must come before the document's first block");
+            self.mistake(
+                at,
+                "`doctest:default` must come before the document's first block",
+            );
         } else if directives.setup || directives.output {
-            self.mistake(at, "`setup` and `output` mark single blocks, and cannot be defaults");
+            self.mistake(
+                at,
+                "`setup` and `output` mark single blocks, and cannot be defaults",
+            );
         } else {
             self.defaults = directives.clone().or(&self.defaults);
         }
@@ -111,8 +137,13 @@ impl Reader {
 
     fn code(&mut self, fence: Fence, range: &Range<usize>, comment: Option<&Comment>) {
         let at = fence.at.location(usize::MAX);
-        let mut words = fence.info.as_ref().map(|info| directive::parse(info, &at)).unwrap_or_default();
-        let is_addressed = words.is_prefixed || comment.is_some_and(|comment| comment.words.is_prefixed);
+        let mut words = fence
+            .info
+            .as_ref()
+            .map(|info| directive::parse(info, &at))
+            .unwrap_or_default();
+        let is_addressed =
+            words.is_prefixed || comment.is_some_and(|comment| comment.words.is_prefixed);
         if comment.is_some() && self.document.context.dialect == Dialect::Rustdoc && !is_addressed {
             return;
         }
@@ -134,7 +165,10 @@ impl Reader {
         } else if fence.body.len() > input_limits::BLOCK_BYTES {
             return self.mistake(
                 at,
-                format!("this block is larger than the limit of {} MiB", input_limits::BLOCK_BYTES >> 20),
+                format!(
+                    "this block is larger than the limit of {} MiB",
+                    input_limits::BLOCK_BYTES >> 20
+                ),
             );
         }
 
@@ -145,13 +179,15 @@ impl Reader {
         let code = reveal(&fence.body);
         let transcript = transcript::parse(&fence.body);
         let context = &self.document.context;
-        let expect = own.expect.unwrap_or_else(|| match (self.defaults.expect, context.dialect) {
-            _ if own.setup => Expect::Compiles,
-            (Some(expect), _) => expect,
-            _ if transcript.is_some() => Expect::Runs,
-            (None, Dialect::Plain) => context.expect.unwrap_or(Expect::Compiles),
-            (None, Dialect::Rustdoc) => context.expect.unwrap_or(Expect::Runs),
-        });
+        let expect = own
+            .expect
+            .unwrap_or_else(|| match (self.defaults.expect, context.dialect) {
+                _ if own.setup => Expect::Compiles,
+                (Some(expect), _) => expect,
+                _ if transcript.is_some() => Expect::Runs,
+                (None, Dialect::Plain) => context.expect.unwrap_or(Expect::Compiles),
+                (None, Dialect::Rustdoc) => context.expect.unwrap_or(Expect::Runs),
+            });
         let title = context.item.clone().unwrap_or_else(|| self.heading.clone());
         if let Some(message) = contradiction(&own, expect) {
             self.mistake(at, message);
@@ -183,7 +219,10 @@ impl Reader {
                 _ => !words.has_foreign_word || words.leads_with_rustdoc_word,
             },
             Dialect::Plain => {
-                let is_bare = fence.info.as_ref().is_some_and(|info| info.as_str().is_empty());
+                let is_bare = fence
+                    .info
+                    .as_ref()
+                    .is_some_and(|info| info.as_str().is_empty());
                 words.language.is_some()
                     || words.has_known_word && !words.has_foreign_word
                     || is_bare && (is_addressed || transcript::parse(&fence.body).is_some())
@@ -209,34 +248,46 @@ impl Reader {
         } else {
             // Only a misspelt first word can have turned a test into another language.
             let first_word = |problem: &Problem| {
-                at.excerpt.as_ref().zip(problem.location.excerpt.as_ref()).is_some_and(|(fence, word)| {
-                    fence
-                        .text
-                        .get(fence.marked.start..word.marked.start)
-                        .is_some_and(|before| !before.contains(char::is_alphanumeric))
-                })
+                at.excerpt
+                    .as_ref()
+                    .zip(problem.location.excerpt.as_ref())
+                    .is_some_and(|(fence, word)| {
+                        fence
+                            .text
+                            .get(fence.marked.start..word.marked.start)
+                            .is_some_and(|before| !before.contains(char::is_alphanumeric))
+                    })
             };
-            self.problems.extend(words.problems.into_iter().filter(|problem| {
-                problem.severity == Severity::Warning
-                    && (first_word(problem) || problem.message.contains("`doctest:"))
-            }));
+            self.problems
+                .extend(words.problems.into_iter().filter(|problem| {
+                    problem.severity == Severity::Warning
+                        && (first_word(problem) || problem.message.contains("`doctest:"))
+                }));
         }
     }
 
     fn output(&mut self, fence: Fence, last: Option<bool>, gaps: Vec<Gap>) {
         let at = fence.at.location(usize::MAX);
         let (Some(block), Some(is_explicit)) = (self.document.blocks.last_mut(), last) else {
-            return self
-                .mistake(at, "a `doctest:output` fence must follow the Rust block whose output it states");
+            return self.mistake(
+                at,
+                "a `doctest:output` fence must follow the Rust block whose output it states",
+            );
         };
         match block.expect {
             Expect::Skipped => return,
             _ if block.transcript.is_some() => {
-                return self.mistake(at, "a transcript states its output under each prompt, not in a fence");
+                return self.mistake(
+                    at,
+                    "a transcript states its output under each prompt, not in a fence",
+                );
             }
             Expect::Compiles if !is_explicit => block.expect = Expect::Runs,
             Expect::Compiles | Expect::FailsCompile => {
-                return self.mistake(at, "this fence states the output of a block that is marked not to run");
+                return self.mistake(
+                    at,
+                    "this fence states the output of a block that is marked not to run",
+                );
             }
             Expect::Runs | Expect::Crashes | Expect::Warns => {}
         }
@@ -249,7 +300,9 @@ fn contradiction(own: &Directives, expect: Expect) -> Option<String> {
     if own.setup && own.scope.is_some() {
         Some("`setup` contradicts `scope=`: every block of the document sees a setup".into())
     } else if own.setup && matches!(expect, Expect::Crashes | Expect::FailsCompile) {
-        Some(format!("`setup` contradicts `expect={expect}`: other blocks are built on a setup"))
+        Some(format!(
+            "`setup` contradicts `expect={expect}`: other blocks are built on a setup"
+        ))
     } else if own.message.is_some() && matches!(expect, Expect::Compiles | Expect::Runs) {
         Some(format!(
             "`message=` contradicts `expect={expect}`: it needs `crashes`, `fails-compile` or `warns`"
@@ -265,23 +318,45 @@ mod tests {
 
     fn found(dialect: Dialect, text: &str) -> Vec<(usize, String)> {
         let file = SourceFile::for_test(text);
-        let (document, problems) =
-            read(file.clone(), &MappedText::of_file(&file), Context { dialect, ..Context::default() });
-        assert!(problems.iter().all(|problem| problem.severity == Severity::Warning), "{problems:?}");
-        document.blocks.iter().map(|block| (block.fence.at.line(), block.code.as_str().to_owned())).collect()
+        let (document, problems) = read(
+            file.clone(),
+            &MappedText::of_file(&file),
+            Context {
+                dialect,
+                ..Context::default()
+            },
+        );
+        assert!(
+            problems
+                .iter()
+                .all(|problem| problem.severity == Severity::Warning),
+            "{problems:?}"
+        );
+        document
+            .blocks
+            .iter()
+            .map(|block| (block.fence.at.line(), block.code.as_str().to_owned()))
+            .collect()
     }
 
     #[test]
     fn fences_are_found_wherever_they_stand() {
         for (text, line) in [
             ("- a\n  > ```rust\n  > a;\n  >\n  > <b;\n  > ```\n", 2),
-            ("<details>\n<summary>s</summary>\n```rust\na;\n\n<b;\n```\n</details>\n\n```\ntext\n```\n", 3),
+            (
+                "<details>\n<summary>s</summary>\n```rust\na;\n\n<b;\n```\n</details>\n\n```\ntext\n```\n",
+                3,
+            ),
             ("<!--\n    ```rust\n    a;\n\n    <b;\n    ```\n-->\n", 2),
             ("---\ntitle: x\n---\n~~~RS\na;\n#\n# <b;\n~~~", 4),
             ("---\n```rust\na;\n\n<b;\n```\n---\n", 2),
             ("\u{feff}```rust\r\na;\r\n\r\n<b;\r\n```", 1),
         ] {
-            assert_eq!(found(Dialect::Plain, text), [(line, "a;\n\n<b;\n".to_owned())], "{text}");
+            assert_eq!(
+                found(Dialect::Plain, text),
+                [(line, "a;\n\n<b;\n".to_owned())],
+                "{text}"
+            );
         }
     }
 
@@ -299,12 +374,19 @@ mod tests {
             ("output", false, false),
         ] {
             let is_rust = |dialect| found(dialect, &format!("```{info}\nf();\n```\n")).len() == 1;
-            assert_eq!((is_rust(Dialect::Plain), is_rust(Dialect::Rustdoc)), (plain, rustdoc), "{info}");
+            assert_eq!(
+                (is_rust(Dialect::Plain), is_rust(Dialect::Rustdoc)),
+                (plain, rustdoc),
+                "{info}"
+            );
         }
     }
 
     #[test]
     fn hidden_lines_follow_rustdoc() {
-        assert_eq!(found(Dialect::Rustdoc, "```\n  # a\n  ## b\n#[c]\n#\n```")[0].1, "a\n  # b\n#[c]\n\n");
+        assert_eq!(
+            found(Dialect::Rustdoc, "```\n  # a\n  ## b\n#[c]\n#\n```")[0].1,
+            "a\n  # b\n#[c]\n\n"
+        );
     }
 }

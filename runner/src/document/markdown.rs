@@ -38,12 +38,18 @@ pub(crate) const OPTIONS: Options = Options::ENABLE_TABLES
 /// The length of YAML or TOML front matter.
 pub(crate) fn front_matter(text: &str) -> usize {
     let mut lines = line_ranges(text).map(|range| (text[range.clone()].trim_end(), range.end));
-    let Some((mark @ ("---" | "+++"), _)) = lines.next() else { return 0 };
+    let Some((mark @ ("---" | "+++"), _)) = lines.next() else {
+        return 0;
+    };
     // A document may also open with a rule. Front matter goes straight on with a key.
-    let has_key = lines.next().is_some_and(|(line, _)| line.contains([':', '=']) && !line.starts_with("```"));
-    let mut inside =
-        lines.take_while(|(line, _)| has_key && !line.starts_with("```") && !line.starts_with("~~~"));
-    inside.find(|(line, _)| *line == mark).map_or(0, |(_, end)| end)
+    let has_key = lines
+        .next()
+        .is_some_and(|(line, _)| line.contains([':', '=']) && !line.starts_with("```"));
+    let mut inside = lines
+        .take_while(|(line, _)| has_key && !line.starts_with("```") && !line.starts_with("~~~"));
+    inside
+        .find(|(line, _)| *line == mark)
+        .map_or(0, |(_, end)| end)
 }
 
 /// An HTML block lasts to the next blank line, and would swallow a fence that follows
@@ -52,14 +58,21 @@ pub(crate) fn front_matter(text: &str) -> usize {
 fn without_html_blocks(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for range in line_ranges(text) {
-        let rest =
-            text[range.clone()].trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
-        let Some(tag) = rest.strip_prefix('<') else { continue };
-        let name = tag.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        let is_literal =
-            ["pre", "script", "style", "textarea"].iter().any(|raw| name.eq_ignore_ascii_case(raw));
-        let closes_literal =
-            ["/pre>", "/script>", "/style>", "/textarea>"].iter().any(|raw| tag.starts_with(raw));
+        let rest = text[range.clone()]
+            .trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
+        let Some(tag) = rest.strip_prefix('<') else {
+            continue;
+        };
+        let name = tag
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .next()
+            .unwrap_or_default();
+        let is_literal = ["pre", "script", "style", "textarea"]
+            .iter()
+            .any(|raw| name.eq_ignore_ascii_case(raw));
+        let closes_literal = ["/pre>", "/script>", "/style>", "/textarea>"]
+            .iter()
+            .any(|raw| tag.starts_with(raw));
         if !tag.starts_with("!--") && !is_literal && !closes_literal {
             bytes[range.end - rest.len()] = 1;
         }
@@ -78,15 +91,21 @@ pub(crate) fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
                 let body = inner_text(text, &mut events);
-                let Some(at) = text.position(range.start) else { continue };
-                let info = matches!(kind, CodeBlockKind::Fenced(_)).then(|| info_string(text, range.clone()));
+                let Some(at) = text.position(range.start) else {
+                    continue;
+                };
+                let info = matches!(kind, CodeBlockKind::Fenced(_))
+                    .then(|| info_string(text, range.clone()));
                 elements.push(Element::Code(Fence { at, info, body }, range));
             }
-            Event::Start(Tag::HtmlBlock) => comments(&inner_text(text, &mut events), &range, &mut elements),
+            Event::Start(Tag::HtmlBlock) => {
+                comments(&inner_text(text, &mut events), &range, &mut elements)
+            }
             Event::InlineHtml(_) => comments(&text.slice(range.clone()), &range, &mut elements),
             Event::Start(Tag::Heading { .. }) => {
-                let inside =
-                    events.by_ref().take_while(|(event, _)| !matches!(event, Event::End(TagEnd::Heading(_))));
+                let inside = events
+                    .by_ref()
+                    .take_while(|(event, _)| !matches!(event, Event::End(TagEnd::Heading(_))));
                 let words = inside.filter_map(|(event, _)| match event {
                     Event::Text(words) | Event::Code(words) => Some(words.replace('\u{1}', "<")),
                     _ => None,
@@ -98,8 +117,10 @@ pub(crate) fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
                 if depth > input_limits::NESTING
                     && let Some(at) = text.location(range)
                 {
-                    let message =
-                        format!("lists and quotes nest deeper than the limit of {}", input_limits::NESTING);
+                    let message = format!(
+                        "lists and quotes nest deeper than the limit of {}",
+                        input_limits::NESTING
+                    );
                     return Err(Problem::error(at, message).into());
                 }
             }
@@ -133,21 +154,36 @@ fn inner_text<'a>(
 }
 
 fn info_string(text: &MappedText, block: Range<usize>) -> MappedText {
-    let line = text.as_str()[block.clone()].lines().next().unwrap_or_default().trim_end();
-    let info = line.trim_start().trim_start_matches(['`', '~']).trim_start();
+    let line = text.as_str()[block.clone()]
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_end();
+    let info = line
+        .trim_start()
+        .trim_start_matches(['`', '~'])
+        .trim_start();
     text.slice(block.start + line.len() - info.len()..block.start + line.len())
 }
 
 fn comments(html: &MappedText, range: &Range<usize>, elements: &mut Vec<Element>) {
     let mut at = 0;
-    while let Some(start) = html.as_str()[at..].find("<!--").map(|found| at + found + "<!--".len()) {
-        at = html.as_str()[start..].find("-->").map_or(html.len(), |found| start + found);
+    while let Some(start) = html.as_str()[at..]
+        .find("<!--")
+        .map(|found| at + found + "<!--".len())
+    {
+        at = html.as_str()[start..]
+            .find("-->")
+            .map_or(html.len(), |found| start + found);
         elements.push(Element::Comment(html.slice(start..at), range.clone()));
     }
 }
 
 pub(super) fn first_fence(text: &str) -> Option<usize> {
-    ["```", "~~~"].into_iter().filter_map(|mark| text.find(mark)).min()
+    ["```", "~~~"]
+        .into_iter()
+        .filter_map(|mark| text.find(mark))
+        .min()
 }
 
 /// A comment's text from its first fence on. Authors indent what a comment holds, which must not
@@ -169,9 +205,18 @@ pub(crate) fn all_fences(text: &MappedText) -> Vec<Fence> {
     let fences = |element| match element {
         Element::Code(fence, _) => vec![fence],
         Element::Comment(inside, _) => {
-            let elements = fences_in_comment(&inside).and_then(|text| scan(&text).ok()).into_iter().flatten();
+            let elements = fences_in_comment(&inside)
+                .and_then(|text| scan(&text).ok())
+                .into_iter()
+                .flatten();
             elements
-                .filter_map(|element| if let Element::Code(fence, _) = element { Some(fence) } else { None })
+                .filter_map(|element| {
+                    if let Element::Code(fence, _) = element {
+                        Some(fence)
+                    } else {
+                        None
+                    }
+                })
                 .collect()
         }
         Element::Heading(_) => Vec::new(),
@@ -188,8 +233,13 @@ pub(crate) fn without_code(text: &MappedText) -> Cow<'_, str> {
     let mut bytes = text.as_str().as_bytes().to_vec();
     for element in scan(text).into_iter().flatten() {
         if let Element::Code(Fence { info: Some(_), .. }, range) = element {
-            bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            bytes[range]
+                .iter_mut()
+                .filter(|byte| **byte != b'\n')
+                .for_each(|byte| *byte = b' ');
         }
     }
-    String::from_utf8(bytes).expect("whole characters were replaced").into()
+    String::from_utf8(bytes)
+        .expect("whole characters were replaced")
+        .into()
 }

@@ -117,7 +117,10 @@ pub(crate) fn reveal(body: &MappedText) -> MappedText {
             code.push_range(body, range.start..mark);
             code.push_range(body, mark + 1..end);
         } else if is_hidden(line) && body.as_str()[mark..].starts_with('#') {
-            code.push_range(body, body.as_str().ceil_char_boundary(mark + 2).min(range.end)..end);
+            code.push_range(
+                body,
+                body.as_str().ceil_char_boundary(mark + 2).min(range.end)..end,
+            );
         } else {
             code.push_range(body, range.start..end);
         }
@@ -135,10 +138,21 @@ pub(crate) struct Preview {
 
 /// `None` if neither dialect finds a block, or anything to say.
 pub(crate) fn preview(file: &Arc<SourceFile>, text: &MappedText) -> Option<Preview> {
-    let reading = |dialect| read(file.clone(), text, Context { dialect, ..Context::default() });
+    let reading = |dialect| {
+        read(
+            file.clone(),
+            text,
+            Context {
+                dialect,
+                ..Context::default()
+            },
+        )
+    };
     let (rustdoc, plain) = rayon::join(|| reading(Dialect::Rustdoc), || reading(Dialect::Plain));
     let blocks = || rustdoc.0.blocks.iter().chain(&plain.0.blocks);
-    let lists: Option<Vec<_>> = blocks().map(|block| block.directives.platforms.clone()).collect();
+    let lists: Option<Vec<_>> = blocks()
+        .map(|block| block.directives.platforms.clone())
+        .collect();
     let is_empty = blocks().next().is_none() && rustdoc.1.is_empty() && plain.1.is_empty();
     (!is_empty).then(|| Preview {
         code: blocks().map(|block| block.code.as_str()).collect(),

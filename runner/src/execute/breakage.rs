@@ -18,21 +18,30 @@ const MACHINE_FAULTS: [&str; 5] = [
 ];
 
 /// Libraries that are missing or damaged, or were built by another compiler or for another target.
-const BROKEN_LIBRARY: [&str; 8] = ["E0460", "E0461", "E0462", "E0463", "E0464", "E0514", "E0519", "E0786"];
+const BROKEN_LIBRARY: [&str; 8] = [
+    "E0460", "E0461", "E0462", "E0463", "E0464", "E0514", "E0519", "E0786",
+];
 
 /// `folder` is where rustc was to write.
 pub(super) fn require_working_machine(compiled: &Compiled, folder: &Path) -> Result<(), Error> {
     if compiled.succeeded() {
         return Ok(());
     }
-    let mut is_broken = MACHINE_FAULTS.iter().any(|fault| compiled.other_output.contains(fault));
-    for error in compiled.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error) {
+    let mut is_broken = MACHINE_FAULTS
+        .iter()
+        .any(|fault| compiled.other_output.contains(fault));
+    for error in compiled
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.level == Level::Error)
+    {
         let text = Message::new(error, |_| false).full_text();
         let has_place = !error.spans.is_empty();
         is_broken |= !has_place && error.message.contains(&*folder.to_string_lossy());
         // An error in the code may quote the code, so there only the forms of `io::Error` count.
         let is_io_error = text.contains("(os error ") || text.contains("Os { code: ");
-        is_broken |= (!has_place || is_io_error) && MACHINE_FAULTS.iter().any(|fault| text.contains(fault));
+        is_broken |=
+            (!has_place || is_io_error) && MACHINE_FAULTS.iter().any(|fault| text.contains(fault));
     }
     if is_broken {
         return Err(Error::Toolchain(format!(
@@ -51,9 +60,12 @@ fn may_concern_loading(unit: &Unit, error: &Message, library: &str) -> bool {
         return false;
     }
     let marks_library = |spot: &Spot| match spot {
-        Spot::Program(range) => {
-            unit.program.text.as_str().get(range.clone()).is_some_and(|code| code.contains(library))
-        }
+        Spot::Program(range) => unit
+            .program
+            .text
+            .as_str()
+            .get(range.clone())
+            .is_some_and(|code| code.contains(library)),
         Spot::File { .. } => true,
     };
     error.labels.is_empty() || error.labels.iter().any(|(spot, _)| marks_library(spot))
@@ -61,11 +73,16 @@ fn may_concern_loading(unit: &Unit, error: &Message, library: &str) -> bool {
 
 impl Executor<'_> {
     /// A program that does nothing but name a library shows whether that is what causes an error.
-    pub(super) fn require_usable_libraries(&self, unit: &Unit, errors: &[Message]) -> Result<(), Error> {
+    pub(super) fn require_usable_libraries(
+        &self,
+        unit: &Unit,
+        errors: &[Message],
+    ) -> Result<(), Error> {
         for (library, _) in unit.environment.build.externs() {
             // A macro may name a library that the block does not, and then the error names it.
             let is_named = |error: &Message| {
-                unit.program.path_roots.contains(library) || error.text.contains(&format!("`{library}`"))
+                unit.program.path_roots.contains(library)
+                    || error.text.contains(&format!("`{library}`"))
             };
             for error in errors.iter().filter(|error| is_named(error)) {
                 if may_concern_loading(unit, error, library)
@@ -83,8 +100,12 @@ impl Executor<'_> {
     }
 
     fn errors_on_loading(&self, unit: &Unit, library: &str) -> Result<Vec<String>, Error> {
-        let known =
-            || unit.environment.errors_on_loading.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let known = || {
+            unit.environment
+                .errors_on_loading
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+        };
         if let Some(errors) = known().get(library) {
             return Ok(errors.clone());
         }
@@ -108,7 +129,13 @@ impl Executor<'_> {
         if proof.get().is_some() {
             return Ok(());
         }
-        let compiled = self.compile(unit, empty_program(unit), &unit.name, unit.emit(), &self.folder()?)?;
+        let compiled = self.compile(
+            unit,
+            empty_program(unit),
+            &unit.name,
+            unit.emit(),
+            &self.folder()?,
+        )?;
         if !compiled.succeeded() {
             return Err(Error::Toolchain(format!(
                 "rustc cannot build even an empty program for {}; `dtrun doctor` may say why:\n{}",
@@ -122,5 +149,9 @@ impl Executor<'_> {
 }
 
 fn empty_program(unit: &Unit) -> &'static str {
-    if unit.environment.target.has_std { "fn main() {}" } else { "#![no_std]" }
+    if unit.environment.target.has_std {
+        "fn main() {}"
+    } else {
+        "#![no_std]"
+    }
 }

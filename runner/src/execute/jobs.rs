@@ -22,22 +22,35 @@ pub(crate) type Task<'t, T> = (&'t Unit<'t>, T);
 
 /// A rough measure of how long rustc takes over these programs.
 fn weight<T>(tasks: &[Task<T>]) -> usize {
-    tasks.iter().map(|(unit, _)| unit.program.text.len() + 200).sum()
+    tasks
+        .iter()
+        .map(|(unit, _)| unit.program.text.len() + 200)
+        .sum()
 }
 
 /// Deals tasks into jobs, each for one call of rustc, the largest first.
 pub(crate) fn into_jobs<T: Copy>(tasks: Vec<Task<T>>, workers: usize) -> Vec<Vec<Task<T>>> {
-    let (shared, lone): (Vec<_>, Vec<_>) =
-        tasks.into_iter().partition(|(unit, _)| unit.batching != Batching::Never);
+    let (shared, lone): (Vec<_>, Vec<_>) = tasks
+        .into_iter()
+        .partition(|(unit, _)| unit.batching != Batching::Never);
     let total = weight(&shared);
     let rounds = total.div_ceil(LARGEST_BATCH * workers).max(1);
     let share = (total / (workers * rounds)).max(SMALLEST_BATCH);
 
     let mut jobs = Vec::new();
     let compatible = grouped(&shared, |unit| {
-        (unit.environment.id, unit.batching, unit.edition, roots::header(&unit.program), &unit.material.grant)
+        (
+            unit.environment.id,
+            unit.batching,
+            unit.edition,
+            roots::header(&unit.program),
+            &unit.material.grant,
+        )
     });
-    for group in compatible.iter().flat_map(|group| by_what_crates_lend(group)) {
+    for group in compatible
+        .iter()
+        .flat_map(|group| by_what_crates_lend(group))
+    {
         jobs.extend(into_batches(group, share));
     }
     jobs.extend(lone.into_iter().map(|task| vec![task]));
@@ -65,19 +78,29 @@ pub(super) fn by_named_crates<'t, T: Copy>(tasks: &[Task<'t, T>]) -> Vec<Vec<Tas
 fn by_what_crates_lend<'t, T: Copy>(tasks: &[Task<'t, T>]) -> Vec<Vec<Task<'t, T>>> {
     let (first, _) = tasks[0];
     let exact = by_named_crates(tasks);
-    let is_linked = tasks.iter().any(|(unit, _)| unit.emit() == Emit::Executable);
+    let is_linked = tasks
+        .iter()
+        .any(|(unit, _)| unit.emit() == Emit::Executable);
     // Any crate's `impl`s can make a type ambiguous, and that error would satisfy `compile_fail`.
     // Files that an untrusted build has written are not opened outside the jail.
-    if exact.len() == 1 || first.batching == Batching::ToFail || is_linked && first.environment.is_untrusted {
+    if exact.len() == 1
+        || first.batching == Batching::ToFail
+        || is_linked && first.environment.is_untrusted
+    {
         return exact;
     }
     if !is_linked {
         return vec![tasks.to_vec()];
     }
 
-    let names: BTreeSet<_> = exact.iter().flat_map(|group| group[0].0.named_crates()).collect();
+    let names: BTreeSet<_> = exact
+        .iter()
+        .flat_map(|group| group[0].0.named_crates())
+        .collect();
     let environment = first.environment;
-    let lenders = environment.build.libraries_with_global_effects(&names, &environment.target);
+    let lenders = environment
+        .build
+        .libraries_with_global_effects(&names, &environment.target);
     grouped(tasks, |unit| {
         let mut files: BTreeSet<&Path> = BTreeSet::new();
         for name in unit.named_crates() {
@@ -92,7 +115,10 @@ fn into_batches<T>(mut group: Vec<Task<T>>, share: usize) -> Vec<Vec<Task<T>>> {
     // Programs that are only compiled go together, so that their batch needs no linking.
     // One that sleeps goes first, to do that while the others work.
     group.sort_by_cached_key(|(unit, _)| {
-        (unit.emit() == Emit::Object, !unit.program.text.as_str().contains("sleep("))
+        (
+            unit.emit() == Emit::Object,
+            !unit.program.text.as_str().contains("sleep("),
+        )
     });
     let size = weight(&group);
     let count = ((size + share / 2) / share).max(1);

@@ -43,7 +43,13 @@ pub(crate) struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(work: &'a WorkDir, jail: Jail, cancel: &'a Cancel, jobs: usize) -> Self {
-        Self { work, jail, cancel, wasm: OnceLock::new(), compilers: permits::Permits::new(jobs) }
+        Self {
+            work,
+            jail,
+            cancel,
+            wasm: OnceLock::new(),
+            compilers: permits::Permits::new(jobs),
+        }
     }
 
     fn folder(&self) -> Result<Folder, Error> {
@@ -72,8 +78,9 @@ impl<'a> Executor<'a> {
             read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
             env: &grant.variables(),
         };
-        let compiled =
-            self.compilers.with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?;
+        let compiled = self
+            .compilers
+            .with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?;
         breakage::require_working_machine(&compiled, folder.path())?;
         Ok(compiled)
     }
@@ -84,14 +91,21 @@ impl<'a> Executor<'a> {
         let mut bypasses = unit.program.room.first_attempt(0);
         loop {
             let folder = self.folder()?;
-            let source =
-                roots::alone(&unit.program, &unit.environment.target, !unit.runs.is_empty(), &bypasses);
+            let source = roots::alone(
+                &unit.program,
+                &unit.environment.target,
+                !unit.runs.is_empty(),
+                &bypasses,
+            );
             let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
             let mut dead_end = None;
             if compiled.succeeded() && unit.program.room.has_checkpoints() {
-                dead_end = bypasses.first_dead_end(&Reached::in_machine_code(&compiled.machine_code()?));
+                dead_end =
+                    bypasses.first_dead_end(&Reached::in_machine_code(&compiled.machine_code()?));
             }
-            let Some(statement) = dead_end else { return Ok(Some((compiled, folder))) };
+            let Some(statement) = dead_end else {
+                return Ok(Some((compiled, folder)));
+            };
             if !bypasses.take_next(statement) {
                 return Ok(None);
             }
@@ -103,21 +117,38 @@ impl<'a> Executor<'a> {
         let started = Instant::now();
         let Some((compiled, _folder)) = self.compile_alone(unit)? else {
             let why = "a statement here never finishes, so rustc cannot check the code that is built on it";
-            let outcome = Outcome { rejection: Some(Rejection::Broken(why.into())), ..Outcome::default() };
-            return Ok(Done { outcome, is_cached: false, duration: started.elapsed() });
+            let outcome = Outcome {
+                rejection: Some(Rejection::Broken(why.into())),
+                ..Outcome::default()
+            };
+            return Ok(Done {
+                outcome,
+                is_cached: false,
+                duration: started.elapsed(),
+            });
         };
 
         let file = unit.name.to_string_lossy();
-        let is_own =
-            |span: &DiagnosticSpan| span.file_name == file && span.byte_start < unit.program.text.len();
+        let is_own = |span: &DiagnosticSpan| {
+            span.file_name == file && span.byte_start < unit.program.text.len()
+        };
         // What lies wholly in the harness is not the block's doing, and satisfies no expectation.
         let is_harness = |diagnostic: &Diagnostic| {
-            let mut spans = diagnostic.spans.iter().filter_map(|span| span.with_callers().last()).peekable();
+            let mut spans = diagnostic
+                .spans
+                .iter()
+                .filter_map(|span| span.with_callers().last())
+                .peekable();
             spans.peek().is_some() && spans.all(|span| span.file_name == file && !is_own(span))
         };
         let messages = |level| {
-            let of_level = compiled.diagnostics.iter().filter(|d| d.level == level && !is_harness(d));
-            let mut messages: Vec<_> = of_level.map(|diagnostic| Message::new(diagnostic, is_own)).collect();
+            let of_level = compiled
+                .diagnostics
+                .iter()
+                .filter(|d| d.level == level && !is_harness(d));
+            let mut messages: Vec<_> = of_level
+                .map(|diagnostic| Message::new(diagnostic, is_own))
+                .collect();
             for message in &mut messages {
                 message.labels.retain(
                     |(spot, _)| !matches!(spot, Spot::File { path, .. } if path.as_os_str() == unit.name),
@@ -127,9 +158,17 @@ impl<'a> Executor<'a> {
         };
         let root = unit.environment.build.cwd.join(&unit.name);
         let inputs = compiled.inputs.as_ref().map(|inputs| {
-            inputs.files.iter().filter(|file| **file != root || unit.reads_files()).cloned().collect()
+            inputs
+                .files
+                .iter()
+                .filter(|file| **file != root || unit.reads_files())
+                .cloned()
+                .collect()
         });
-        let mut outcome = Outcome { inputs, ..Outcome::default() };
+        let mut outcome = Outcome {
+            inputs,
+            ..Outcome::default()
+        };
         let errors = messages(Level::Error);
         self.require_usable_libraries(unit, &errors)?;
         match &compiled.ending {
@@ -137,7 +176,9 @@ impl<'a> Executor<'a> {
                 outcome.warnings = messages(Level::Warning);
                 if !unit.runs.is_empty() {
                     match self.load(unit, compiled.executable()?)? {
-                        Ok(executable) => outcome.traces = self.run_all(unit, &executable, 0, &file)?,
+                        Ok(executable) => {
+                            outcome.traces = self.run_all(unit, &executable, 0, &file)?
+                        }
                         Err(rejection) => outcome.rejection = Some(rejection),
                     }
                 }
@@ -158,12 +199,19 @@ impl<'a> Executor<'a> {
                 });
             }
         }
-        Ok(Done { outcome, is_cached: false, duration: started.elapsed() })
+        Ok(Done {
+            outcome,
+            is_cached: false,
+            duration: started.elapsed(),
+        })
     }
 }
 
 fn all_errors(compiled: &Compiled) -> String {
-    let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error);
+    let errors = compiled
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.level == Level::Error);
     let texts: Vec<_> = errors
         .map(|error| Message::new(error, |_| false).full_text())
         .chain([compiled.other_output.clone()])

@@ -87,20 +87,32 @@ impl Message {
     /// `is_own` says whether a span lies in the program's text.
     pub(super) fn new(diagnostic: &Diagnostic, is_own: impl Fn(&DiagnosticSpan) -> bool) -> Self {
         let outermost = |span: &DiagnosticSpan| {
-            span.with_callers().filter(|span| is_own(span)).last().map(|span| span.byte_start)
+            span.with_callers()
+                .filter(|span| is_own(span))
+                .last()
+                .map(|span| span.byte_start)
         };
         let mut spans: Vec<_> = diagnostic.spans.iter().collect();
         spans.sort_by_key(|span| !span.is_primary);
         // Of two definitions that conflict, rustc may point at either. The later one is at fault.
-        if diagnostic.code().is_some_and(|code| CONFLICTS.contains(&code)) {
+        if diagnostic
+            .code()
+            .is_some_and(|code| CONFLICTS.contains(&code))
+        {
             spans.sort_by_key(|span| std::cmp::Reverse(outermost(span)));
         }
 
         // An error at code generation lies in the generic function, but its caller is the cause.
-        let (callers, others): (Vec<_>, Vec<_>) =
-            diagnostic.children.iter().partition(|child| child.message.contains("while instantiating"));
+        let (callers, others): (Vec<_>, Vec<_>) = diagnostic
+            .children
+            .iter()
+            .partition(|child| child.message.contains("while instantiating"));
         let of_children = |children: &[&Diagnostic]| {
-            children.iter().flat_map(|child| &child.spans).filter_map(outermost).collect::<Vec<_>>()
+            children
+                .iter()
+                .flat_map(|child| &child.spans)
+                .filter_map(outermost)
+                .collect::<Vec<_>>()
         };
         let involves = [
             of_children(&callers),
@@ -117,34 +129,52 @@ impl Message {
                 column: span.column_start,
             },
         };
-        let mut labels: Vec<_> =
-            spans.iter().map(|span| (spot(span), span.label.clone().unwrap_or_default())).collect();
-        labels.extend(
-            callers.iter().flat_map(|child| {
-                child.spans.iter().map(|span| (spot(span), "instantiated here".to_owned()))
-            }),
-        );
+        let mut labels: Vec<_> = spans
+            .iter()
+            .map(|span| (spot(span), span.label.clone().unwrap_or_default()))
+            .collect();
+        labels.extend(callers.iter().flat_map(|child| {
+            child
+                .spans
+                .iter()
+                .map(|span| (spot(span), "instantiated here".to_owned()))
+        }));
 
         let note = |child: &Diagnostic| {
-            let level = if child.level == Level::Help { "help" } else { "note" };
+            let level = if child.level == Level::Help {
+                "help"
+            } else {
+                "note"
+            };
             let remarks = child.spans.iter().filter_map(|span| span.label.as_deref());
             let remarks: String = remarks.flat_map(|remark| ["; ", remark]).collect();
-            let suggestion =
-                child.spans.first().and_then(|span| span.suggested_replacement.as_deref()).map(str::trim);
-            let suggestion =
-                suggestion.filter(|text| !text.is_empty() && !text.contains('\n') && child.spans.len() == 1);
+            let suggestion = child
+                .spans
+                .first()
+                .and_then(|span| span.suggested_replacement.as_deref())
+                .map(str::trim);
+            let suggestion = suggestion
+                .filter(|text| !text.is_empty() && !text.contains('\n') && child.spans.len() == 1);
             format!(
                 "{level}: {}{remarks}{}",
                 child.message,
-                suggestion.map(|text| format!(": `{text}`")).unwrap_or_default()
+                suggestion
+                    .map(|text| format!(": `{text}`"))
+                    .unwrap_or_default()
             )
         };
         // Such notes only make sense beside the source that they point at.
         let points_elsewhere = |child: &&Diagnostic| {
-            child.level == Level::Note && !child.spans.is_empty() && child.message.ends_with(" here")
+            child.level == Level::Note
+                && !child.spans.is_empty()
+                && child.message.ends_with(" here")
         };
-        let mut notes: Vec<_> =
-            diagnostic.children.iter().filter(|child| !points_elsewhere(child)).map(note).collect();
+        let mut notes: Vec<_> = diagnostic
+            .children
+            .iter()
+            .filter(|child| !points_elsewhere(child))
+            .map(note)
+            .collect();
         notes.retain(|note| !note.contains("__dtrun"));
         notes.dedup();
         Self {
@@ -170,7 +200,9 @@ impl Message {
     }
 
     pub(crate) fn has_code(&self, codes: &[&str]) -> bool {
-        self.code.as_deref().is_some_and(|code| codes.contains(&code))
+        self.code
+            .as_deref()
+            .is_some_and(|code| codes.contains(&code))
     }
 }
 
@@ -185,8 +217,15 @@ impl Trace {
 
     /// All that it said, in any way.
     pub(crate) fn all_text(&self) -> String {
-        let faults = self.panics.iter().chain(&self.error).map(|fault| fault.message.as_str());
-        let values = self.steps.iter().filter_map(|(_, shown)| shown.value.as_deref());
+        let faults = self
+            .panics
+            .iter()
+            .chain(&self.error)
+            .map(|fault| fault.message.as_str());
+        let values = self
+            .steps
+            .iter()
+            .filter_map(|(_, shown)| shown.value.as_deref());
         [self.printed().as_str(), &self.stderr]
             .into_iter()
             .chain(faults)

@@ -10,7 +10,10 @@ pub(super) struct Permits {
 
 impl Permits {
     pub(super) fn new(count: usize) -> Self {
-        Self { turns: Mutex::new((0, count)), returned: Condvar::new() }
+        Self {
+            turns: Mutex::new((0, count)),
+            returned: Condvar::new(),
+        }
     }
 
     /// Callers take turns in order. `work` must not wait for other work of the pool's.
@@ -18,7 +21,10 @@ impl Permits {
         let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
         let own = turns.0;
         turns.0 += 1;
-        drop(self.returned.wait_while(turns, |(_, granted)| own >= *granted));
+        drop(
+            self.returned
+                .wait_while(turns, |(_, granted)| own >= *granted),
+        );
         let result = work();
         self.turns.lock().unwrap_or_else(PoisonError::into_inner).1 += 1;
         self.returned.notify_all();

@@ -43,10 +43,13 @@ impl Executor<'_> {
                 self.wasm.get_or_init(|| wasm)
             }
         };
-        Ok(wasm.load(&bytes, interface).map(Executable::Wasm).map_err(|error| match error {
-            LoadError::TooLarge => Rejection::Limit(Limit::ModuleSize),
-            LoadError::Invalid(why) => Rejection::Broken(format!("linking failed: {why}")),
-        }))
+        Ok(wasm
+            .load(&bytes, interface)
+            .map(Executable::Wasm)
+            .map_err(|error| match error {
+                LoadError::TooLarge => Rejection::Limit(Limit::ModuleSize),
+                LoadError::Invalid(why) => Rejection::Broken(format!("linking failed: {why}")),
+            }))
     }
 
     /// Makes each of a unit's runs. `entry` is its number in the executable, and `file` its name there.
@@ -59,14 +62,29 @@ impl Executor<'_> {
     ) -> Result<Vec<Trace>, Error> {
         let run = |run: &Run| {
             let ticket = Ticket::new(entry, run.selected, run.stop);
-            let stdin = if unit.program.is_observed() { ticket.bytes() } else { &[] };
+            let stdin = if unit.program.is_observed() {
+                ticket.bytes()
+            } else {
+                &[]
+            };
             let finished = self.run(unit, executable, run, stdin)?;
-            Ok(trace::read(&finished, &ticket.marker(), &unit.program, file))
+            Ok(trace::read(
+                &finished,
+                &ticket.marker(),
+                &unit.program,
+                file,
+            ))
         };
         unit.runs.par_iter().map(run).collect()
     }
 
-    fn run(&self, unit: &Unit, executable: &Executable, run: &Run, stdin: &[u8]) -> Result<Finished, Error> {
+    fn run(
+        &self,
+        unit: &Unit,
+        executable: &Executable,
+        run: &Run,
+        stdin: &[u8],
+    ) -> Result<Finished, Error> {
         if let Executable::Served(path, idle) = executable
             && unit.staged.is_empty()
             && let Some(finished) = self.serve(unit, path, idle, run, stdin)?
@@ -76,7 +94,10 @@ impl Executor<'_> {
         let folder = self.folder()?;
         let (scratch, grant) = (folder.path(), &unit.material.grant);
         for (copy, file) in &unit.staged {
-            stage(&scratch.join(copy), &unit.material.site.checkout.read_visible(file)?)?;
+            stage(
+                &scratch.join(copy),
+                &unit.material.site.checkout.read_visible(file)?,
+            )?;
         }
         match executable {
             Executable::Wasm(module) => {
@@ -90,14 +111,22 @@ impl Executor<'_> {
                         &fs::read(file).map_err(Error::io(file))?,
                     )?;
                 }
-                let guest =
-                    Guest { scratch, read: &folders, env: &variables(unit, "/"), stdin, net: grant.net };
+                let guest = Guest {
+                    scratch,
+                    read: &folders,
+                    env: &variables(unit, "/"),
+                    stdin,
+                    net: grant.net,
+                };
                 Ok(module.run(&guest, &run.limits, self.cancel)?)
             }
             Executable::Process(path) | Executable::Served(path, _) => {
                 let (program, policy) = process(unit, path, scratch);
                 Ok(self.jail.run(
-                    &Program { stdin: stdin.into(), ..program },
+                    &Program {
+                        stdin: stdin.into(),
+                        ..program
+                    },
                     &policy,
                     &run.limits,
                     self.cancel,
@@ -130,7 +159,12 @@ impl Executor<'_> {
         };
         let finished = server.run(ticket, &run.limits, self.cancel)?;
         // The next block must find the folder as empty as this one did.
-        if server.is_alive() && folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        if server.is_alive()
+            && folder
+                .path()
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
+        {
             idle().push((server, folder));
         }
         Ok(Some(finished))
@@ -151,14 +185,19 @@ fn process(unit: &Unit, path: &Path, scratch: &Path) -> (Program, Policy) {
         policy.execute.extend_from_slice(libraries);
         let folders: std::collections::BTreeSet<_> =
             libraries.iter().filter_map(|file| file.parent()).collect();
-        program.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap_or_default());
+        program.env(
+            "LD_LIBRARY_PATH",
+            std::env::join_paths(folders).unwrap_or_default(),
+        );
     }
     if grant.net {
         policy.allow_net();
     }
     if grant.spawn {
         policy.allow_spawn();
-        program.env.insert(0, ("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into()));
+        program
+            .env
+            .insert(0, ("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into()));
     }
     (program, policy)
 }
@@ -173,15 +212,26 @@ fn stage(copy: &Path, bytes: &[u8]) -> Result<(), Error> {
 /// What cargo sets for the crate, without paths outside the sandbox. The scratch folder stands
 /// in for the package's, since the staged files are laid out the same way.
 fn variables(unit: &Unit, scratch: &str) -> Vec<(String, String)> {
-    let for_crate = unit.environment.build.env.iter().filter_map(|(name, value)| match name.as_str() {
-        "CARGO_MANIFEST_DIR" => Some((name.clone(), scratch.to_owned())),
-        _ => Path::new(value).is_relative().then(|| (name.clone(), value.clone())),
-    });
+    let for_crate = unit
+        .environment
+        .build
+        .env
+        .iter()
+        .filter_map(|(name, value)| match name.as_str() {
+            "CARGO_MANIFEST_DIR" => Some((name.clone(), scratch.to_owned())),
+            _ => Path::new(value)
+                .is_relative()
+                .then(|| (name.clone(), value.clone())),
+        });
     // Where a panic aborts, the test harness never gets to show what it captured.
-    let uncaptured = unit.test_harness.then(|| ("RUST_TEST_NOCAPTURE".into(), "1".into()));
+    let uncaptured = unit
+        .test_harness
+        .then(|| ("RUST_TEST_NOCAPTURE".into(), "1".into()));
     let all = for_crate
         .chain(uncaptured)
         .chain([("TMPDIR".into(), scratch.into())])
         .chain(unit.material.grant.variables());
-    all.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
+    all.collect::<std::collections::BTreeMap<_, _>>()
+        .into_iter()
+        .collect()
 }

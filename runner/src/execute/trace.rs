@@ -27,7 +27,8 @@ fn pieces<'a>(stream: &'a str, marker: &str) -> Vec<Piece<'a>> {
 
 /// `file` is what the compiler called the program.
 pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &str) -> Trace {
-    let [stdout, stderr] = [&finished.stdout, &finished.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let [stdout, stderr] =
+        [&finished.stdout, &finished.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let mut trace = Trace {
         ending: finished.ending.clone(),
         steps: Vec::new(),
@@ -49,7 +50,9 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
                         .map(|step| (step, Shown::default())),
                 );
             }
-            (Piece::Record(record::VALUE, value), Some((_, shown))) => shown.value = Some(value.to_owned()),
+            (Piece::Record(record::VALUE, value), Some((_, shown))) => {
+                shown.value = Some(value.to_owned())
+            }
             (Piece::Record(record::UNCALLED_MAIN, _), Some((step, _))) => {
                 trace.steps_with_uncalled_main.push(*step)
             }
@@ -63,7 +66,10 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
             Piece::Record(record::PANIC, text) => {
                 let (statement, text) = text.split_once(" panicked at ").unwrap_or(("", text));
                 let statement = statement.parse().ok().filter(|&offset| offset > 0);
-                trace.panics.push(Fault { statement, ..fault(text, program, file) });
+                trace.panics.push(Fault {
+                    statement,
+                    ..fault(text, program, file)
+                });
             }
             Piece::Record(record::ERROR, text) => trace.error = Some(fault(text, program, file)),
             Piece::Record(record::UNWOUND, _) => trace.unwound = true,
@@ -73,7 +79,9 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
     }
     // Without the harness, or before it starts, only the default hook reports a panic.
     if trace.steps.is_empty() && trace.panics.is_empty() {
-        let report = [&stderr, &stdout].into_iter().find_map(|text| text.split_once(" panicked at "));
+        let report = [&stderr, &stdout]
+            .into_iter()
+            .find_map(|text| text.split_once(" panicked at "));
         let end = |text: &str| {
             ["\nnote: run with", "\n\n"]
                 .into_iter()
@@ -81,7 +89,9 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
                 .min()
                 .unwrap_or(text.len())
         };
-        trace.panics.extend(report.map(|(_, text)| fault(&text[..end(text)], program, file)));
+        trace
+            .panics
+            .extend(report.map(|(_, text)| fault(&text[..end(text)], program, file)));
     }
     trace
 }
@@ -91,11 +101,23 @@ fn fault(text: &str, program: &Program, file: &str) -> Fault {
     let (place, message) = text.split_once('\n').unwrap_or((text, ""));
     let mut fields = place.trim_end_matches(':').rsplitn(3, ':');
     let mut number = || fields.next()?.parse::<usize>().ok();
-    let spot = number().zip(number()).and_then(|(column, line)| match fields.next()? {
-        path if path == file => offset(program.text.as_str(), line, column).map(|at| Spot::Program(at..at)),
-        path => Some(Spot::File { path: path.into(), line, column }),
-    });
-    Fault { spot, statement: None, message: message.to_owned() }
+    let spot = number()
+        .zip(number())
+        .and_then(|(column, line)| match fields.next()? {
+            path if path == file => {
+                offset(program.text.as_str(), line, column).map(|at| Spot::Program(at..at))
+            }
+            path => Some(Spot::File {
+                path: path.into(),
+                line,
+                column,
+            }),
+        });
+    Fault {
+        spot,
+        statement: None,
+        message: message.to_owned(),
+    }
 }
 
 /// A panic's column counts cells on a screen, with four for a tab.
@@ -104,7 +126,11 @@ fn offset(text: &str, line: usize, column: usize) -> Option<usize> {
     let mut cells = 1;
     let within = text[range.clone()].find(|character: char| {
         let reached = cells >= column;
-        cells += if character == '\t' { 4 } else { character.width().unwrap_or(1) };
+        cells += if character == '\t' {
+            4
+        } else {
+            character.width().unwrap_or(1)
+        };
         reached
     });
     Some(range.start + within.unwrap_or(range.len()))

@@ -62,40 +62,69 @@ pub(super) enum End {
 
 pub(super) fn at_limit(limit: Limit, limits: &Limits, is_compiling: bool) -> Judgement {
     let (failure, what, flag) = match limit {
-        Limit::Time => {
-            (Failure::Timeout, format!("{} of time", humantime::format_duration(limits.time)), "timeout")
-        }
-        Limit::Memory => (Failure::OutOfMemory, format!("{} of memory", show_size(limits.memory)), "memory"),
-        Limit::Fuel => (Failure::OutOfFuel, format!("{} units of fuel", limits.fuel), "fuel"),
-        Limit::Output => {
-            (Failure::OutputLimit, format!("{} of output", show_size(limits.output)), "output-limit")
-        }
-        Limit::Disk => (Failure::DiskLimit, format!("{} of disk", show_size(limits.disk)), "disk-limit"),
-        Limit::Threads => (Failure::OutOfMemory, format!("{} threads", limits.threads), "threads"),
-        Limit::ModuleSize => {
-            (Failure::OutOfMemory, format!("{} for a wasm module", show_size(MAX_MODULE_BYTES as u64)), "")
-        }
+        Limit::Time => (
+            Failure::Timeout,
+            format!("{} of time", humantime::format_duration(limits.time)),
+            "timeout",
+        ),
+        Limit::Memory => (
+            Failure::OutOfMemory,
+            format!("{} of memory", show_size(limits.memory)),
+            "memory",
+        ),
+        Limit::Fuel => (
+            Failure::OutOfFuel,
+            format!("{} units of fuel", limits.fuel),
+            "fuel",
+        ),
+        Limit::Output => (
+            Failure::OutputLimit,
+            format!("{} of output", show_size(limits.output)),
+            "output-limit",
+        ),
+        Limit::Disk => (
+            Failure::DiskLimit,
+            format!("{} of disk", show_size(limits.disk)),
+            "disk-limit",
+        ),
+        Limit::Threads => (
+            Failure::OutOfMemory,
+            format!("{} threads", limits.threads),
+            "threads",
+        ),
+        Limit::ModuleSize => (
+            Failure::OutOfMemory,
+            format!("{} for a wasm module", show_size(MAX_MODULE_BYTES as u64)),
+            "",
+        ),
     };
-    let doing = if is_compiling { "compiling this block" } else { "this block" };
-    let mut judgement =
-        Judgement::failed(failure, Finding::new(format!("{doing} was stopped at the limit of {what}"), None));
+    let doing = if is_compiling {
+        "compiling this block"
+    } else {
+        "this block"
+    };
+    let mut judgement = Judgement::failed(
+        failure,
+        Finding::new(format!("{doing} was stopped at the limit of {what}"), None),
+    );
     let flag = if is_compiling {
         matches!(limit, Limit::Time | Limit::Memory).then(|| format!("compile-{flag}"))
     } else {
         Some(flag.to_owned())
     };
-    judgement.help.extend(
-        flag.map(|flag| {
-            format!("if it needs more, `--{flag}` raises the limit; a directive can only lower it")
-        }),
-    );
+    judgement.help.extend(flag.map(|flag| {
+        format!("if it needs more, `--{flag}` raises the limit; a directive can only lower it")
+    }));
     judgement
 }
 
 pub(super) fn end(unit: &Unit, trace: &Trace, limits: &Limits) -> End {
     let is_wasm = matches!(unit.environment.target.execution, Execution::Wasm(_));
     let sets_hook = || {
-        unit.parts.iter().flat_map(|part| part.snippets).any(|snippet| snippet.shape.mentions.sets_panic_hook)
+        unit.parts
+            .iter()
+            .flat_map(|part| part.snippets)
+            .any(|snippet| snippet.shape.mentions.sets_panic_hook)
     };
     let is_panic = match trace.ending {
         Ending::Exited(0) => return End::Success,
@@ -103,13 +132,21 @@ pub(super) fn end(unit: &Unit, trace: &Trace, limits: &Limits) -> End {
         // Where nothing unwinds, the hook is the only witness, and a block may have replaced it.
         Ending::Aborted => {
             !trace.panics.is_empty()
-                || is_wasm && (sets_hook() || !unit.program.is_observed() && trace.stderr.is_empty())
+                || is_wasm
+                    && (sets_hook() || !unit.program.is_observed() && trace.stderr.is_empty())
         }
         Ending::Exited(101) => trace.unwound || trace.steps.is_empty() && !trace.panics.is_empty(),
         _ => false,
     };
-    let fault = if is_panic { trace.panics.last() } else { trace.error.as_ref() };
-    let message = fault.map_or_else(|| trace.stderr.trim().to_owned(), |fault| fault.message.clone());
+    let fault = if is_panic {
+        trace.panics.last()
+    } else {
+        trace.error.as_ref()
+    };
+    let message = fault.map_or_else(
+        || trace.stderr.trim().to_owned(),
+        |fault| fault.message.clone(),
+    );
     let description = match &trace.ending {
         _ if is_panic && fault.is_none() => "panicked".to_owned(),
         _ if is_panic => format!("panicked: {message}"),
@@ -123,12 +160,21 @@ pub(super) fn end(unit: &Unit, trace: &Trace, limits: &Limits) -> End {
         Ending::Aborted | Ending::Limit(_) => "aborted".to_owned(),
     };
     let place = |spot: Option<&Spot>| places::location(unit, spot?);
-    let statement = fault.and_then(|fault| place(fault.statement.map(|at| Spot::Program(at..at)).as_ref()));
-    let at = fault.and_then(|fault| place(fault.spot.as_ref())).or(statement);
+    let statement =
+        fault.and_then(|fault| place(fault.statement.map(|at| Spot::Program(at..at)).as_ref()));
+    let at = fault
+        .and_then(|fault| place(fault.spot.as_ref()))
+        .or(statement);
     let is_refusal = matches!(trace.ending, Ending::Refused(_))
         || is_refusal(&trace.all_text())
         || is_wasm && misses_outside_file(unit, trace);
-    End::Crash(Crash { is_panic, description, message, at, is_refusal })
+    End::Crash(Crash {
+        is_panic,
+        description,
+        message,
+        at,
+        is_refusal,
+    })
 }
 
 /// Makes `judgement` fail for this crash. `expected` follows "expected".
@@ -140,18 +186,31 @@ pub(super) fn report(
     expected: &str,
     judgement: &mut Judgement,
 ) {
-    let mut finding =
-        Finding::new(format!("expected {expected}, but it {}", crash.description), crash.at.clone());
-    let earlier = trace.panics.iter().rev().skip(usize::from(crash.is_panic)).take(3);
-    finding
-        .notes
-        .extend(earlier.map(|panic| format!("note: there was a panic before that: {}", panic.message)));
-    if let Some(Spot::File { path, line, column }) = trace.panics.last().and_then(|panic| panic.spot.as_ref())
+    let mut finding = Finding::new(
+        format!("expected {expected}, but it {}", crash.description),
+        crash.at.clone(),
+    );
+    let earlier = trace
+        .panics
+        .iter()
+        .rev()
+        .skip(usize::from(crash.is_panic))
+        .take(3);
+    finding.notes.extend(
+        earlier.map(|panic| format!("note: there was a panic before that: {}", panic.message)),
+    );
+    if let Some(Spot::File { path, line, column }) =
+        trace.panics.last().and_then(|panic| panic.spot.as_ref())
         && crash.at.as_ref().is_none_or(|at| at.line != *line)
     {
         // The standard library's paths start with the compiler's commit.
-        let path = path.strip_prefix("/rustc").map_or(path.clone(), |rest| rest.iter().skip(1).collect());
-        finding.notes.push(format!("note: the panic is at {}:{line}:{column}", path.display()));
+        let path = path
+            .strip_prefix("/rustc")
+            .map_or(path.clone(), |rest| rest.iter().skip(1).collect());
+        finding.notes.push(format!(
+            "note: the panic is at {}:{line}:{column}",
+            path.display()
+        ));
     }
     judgement.fail(failure, finding);
     hints::for_run(unit, &trace.all_text(), judgement);
@@ -160,9 +219,13 @@ pub(super) fn report(
 
 /// WASI says that a file outside the sandbox does not exist, where the jail would refuse it.
 fn misses_outside_file(unit: &Unit, trace: &Trace) -> bool {
-    let mut literals =
-        unit.parts.iter().flat_map(|part| part.snippets).flat_map(|snippet| &snippet.shape.mentions.strings);
-    let is_outside =
-        |text: &String| text.len() > 1 && text.starts_with('/') && std::path::Path::new(text).exists();
+    let mut literals = unit
+        .parts
+        .iter()
+        .flat_map(|part| part.snippets)
+        .flat_map(|snippet| &snippet.shape.mentions.strings);
+    let is_outside = |text: &String| {
+        text.len() > 1 && text.starts_with('/') && std::path::Path::new(text).exists()
+    };
     trace.all_text().contains("No such file or directory") && literals.any(is_outside)
 }

@@ -11,26 +11,47 @@ use crate::{
 };
 
 /// Names that rustc could not resolve, as in a fragment that leans on the text around it.
-const UNRESOLVED: [&str; 8] = ["E0405", "E0411", "E0412", "E0422", "E0424", "E0425", "E0433", "E0531"];
+const UNRESOLVED: [&str; 8] = [
+    "E0405", "E0411", "E0412", "E0422", "E0424", "E0425", "E0433", "E0531",
+];
 
 fn mentions(unit: &Unit, words: &[&str]) -> bool {
-    words.iter().any(|word| unit.program.text.as_str().contains(word))
+    words
+        .iter()
+        .any(|word| unit.program.text.as_str().contains(word))
 }
 
 /// The text in the first backquotes after `before`.
 fn quoted_after<'t>(text: &'t str, before: &str) -> Option<&'t str> {
-    text.split_once(before)?.1.strip_prefix('`')?.split('`').next()
+    text.split_once(before)?
+        .1
+        .strip_prefix('`')?
+        .split('`')
+        .next()
 }
 
 pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judgement) {
     let (package, environment) = (unit.material.site.package.as_ref(), unit.environment);
-    let text = errors.iter().map(|error| error.full_text()).collect::<Vec<_>>().join("\n");
-    let labels = || judgement.findings.iter().flat_map(|finding| &finding.labels);
+    let text = errors
+        .iter()
+        .map(|error| error.full_text())
+        .collect::<Vec<_>>()
+        .join("\n");
+    let labels = || {
+        judgement
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.labels)
+    };
     let is_elided = labels().any(|(at, _)| {
-        at.excerpt.as_ref().is_some_and(|line| line.text.contains("...") || line.text.contains('…'))
+        at.excerpt
+            .as_ref()
+            .is_some_and(|line| line.text.contains("...") || line.text.contains('…'))
     });
 
-    let optional = package.into_iter().flat_map(|package| &package.optional_crates);
+    let optional = package
+        .into_iter()
+        .flat_map(|package| &package.optional_crates);
     let mut brought_in = optional
         .filter(|(name, _)| text.contains(&format!("crate `{name}`")))
         .map(|(_, feature)| feature.as_str());
@@ -51,16 +72,20 @@ pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judge
             "blocks do not see dtrun's environment; `--allow-env {name}` passes this variable on"
         ));
         judgement.missing_grant = Some(format!("--allow-env {name}"));
-    } else if !environment.target.has_std && (text.contains("`std`") || text.contains("cannot find")) {
-        judgement
-            .help
-            .push(format!("{} has no `std`, so blocks are `#![no_std]` there", environment.target.platform));
+    } else if !environment.target.has_std
+        && (text.contains("`std`") || text.contains("cannot find"))
+    {
+        judgement.help.push(format!(
+            "{} has no `std`, so blocks are `#![no_std]` there",
+            environment.target.platform
+        ));
     } else {
         let is_unresolved = |error: &&Message| {
-            error.has_code(&UNRESOLVED) || error.code.is_none() && error.text.starts_with("cannot find ")
+            error.has_code(&UNRESOLVED)
+                || error.code.is_none() && error.text.starts_with("cannot find ")
         };
-        judgement.is_fragment =
-            is_elided && errors.iter().any(|error| error.code.is_none()) || errors.iter().all(is_unresolved);
+        judgement.is_fragment = is_elided && errors.iter().any(|error| error.code.is_none())
+            || errors.iter().all(is_unresolved);
     }
 }
 
@@ -85,14 +110,20 @@ pub(super) fn for_run(unit: &Unit, text: &str, judgement: &mut Judgement) {
     } else if is_call && !grant.spawn {
         refused("to start a process", "--allow spawn", judgement);
     } else if !is_wasm && has(&["code: 13,", "(os error 13)"]) {
-        refused("a file outside the scratch folder", "--allow-read PATH", judgement);
-        judgement.help.push("nothing grants writing outside the scratch folder".into());
+        refused(
+            "a file outside the scratch folder",
+            "--allow-read PATH",
+            judgement,
+        );
+        judgement
+            .help
+            .push("nothing grants writing outside the scratch folder".into());
     } else if !is_wasm && has(&["code: 38,", "(os error 38)"]) {
         judgement.help.push("the sandbox refuses this operation, such as changing a file's mode or times, and nothing grants it; write `no_run`".into());
     } else if has(&["NotPresent", "environment variable not found"]) {
-        judgement
-            .help
-            .push("blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into());
+        judgement.help.push(
+            "blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into(),
+        );
         judgement.missing_grant = Some("--allow-env NAME".into());
     } else if is_not_found && runs_command {
         refused("to start a process", "--allow spawn", judgement);
@@ -102,9 +133,9 @@ pub(super) fn for_run(unit: &Unit, text: &str, judgement: &mut Judgement) {
 }
 
 fn refused(what: &str, flag: &str, judgement: &mut Judgement) {
-    judgement
-        .help
-        .push(format!("the sandbox refused {what}; `{flag}` grants it, as does a `[[grant]]` in dtrun.toml"));
+    judgement.help.push(format!(
+        "the sandbox refused {what}; `{flag}` grants it, as does a `[[grant]]` in dtrun.toml"
+    ));
     judgement.missing_grant = Some(flag.to_owned());
 }
 
@@ -133,17 +164,28 @@ pub(crate) fn across_platforms(
             (Dialect::Plain, None) => format!("add {only}"),
             (Dialect::Rustdoc, None) => format!("add `ignore-{triple}` or {only}"),
         };
-        judgement.help.push(format!("it passes on {}; to keep it there, {advice}", passes_on.join(", ")));
+        judgement.help.push(format!(
+            "it passes on {}; to keep it there, {advice}",
+            passes_on.join(", ")
+        ));
     } else if judgement.is_fragment {
         judgement.help.push("if it is a fragment, add `ignore` to its fence (`dtrun adopt` does that for all); hidden `# ` lines can supply what it lacks".into());
     } else if judgement.status == Status::Failed(Failure::CompileError)
-        && block.fence.info.as_ref().is_none_or(|info| info.as_str().is_empty())
+        && block
+            .fence
+            .info
+            .as_ref()
+            .is_none_or(|info| info.as_str().is_empty())
         && block.transcript.is_none()
     {
-        judgement.help.push("if this is not Rust, fence it as `text`".into());
+        judgement
+            .help
+            .push("if this is not Rust, fence it as `text`".into());
     }
     if judgement.seen.iter().any(|seen| !seen.is_right) && passes_on.is_empty() {
-        judgement.help.push("if the new text is right, `dtrun --bless` writes it".into());
+        judgement
+            .help
+            .push("if the new text is right, `dtrun --bless` writes it".into());
     }
     judgement.help.dedup();
 }

@@ -91,11 +91,19 @@ impl Judgement {
 
     /// Takes on another failure's findings, placing at `at` those that have no place.
     fn absorb(&mut self, other: Self, at: Option<&Location>) {
-        let Status::Failed(failure) = other.status else { return };
+        let Status::Failed(failure) = other.status else {
+            return;
+        };
         self.help.extend(other.help);
         self.missing_grant = self.missing_grant.take().or(other.missing_grant);
         for finding in other.findings {
-            self.fail(failure, Finding { at: finding.at.or(at.cloned()), ..finding });
+            self.fail(
+                failure,
+                Finding {
+                    at: finding.at.or(at.cloned()),
+                    ..finding
+                },
+            );
         }
     }
 
@@ -103,7 +111,8 @@ impl Judgement {
     fn obstacle(&self) -> Option<Skip> {
         use Failure::{Compiled, Mismatch, NoCrash, NoWarning, WrongFailure};
         match self.status {
-            Status::Passed | Status::Failed(Mismatch | NoWarning | NoCrash | Compiled | WrongFailure) => None,
+            Status::Passed
+            | Status::Failed(Mismatch | NoWarning | NoCrash | Compiled | WrongFailure) => None,
             Status::Skipped(Skip::Dependency) => Some(Skip::Dependency),
             Status::Failed(_) | Status::Skipped(_) => Some(Skip::Blocked),
         }
@@ -143,16 +152,23 @@ struct Blame {
 
 /// Judges every case of a lane, given what came of each of its units.
 pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Result<Judged, Error> {
-    let (probes, units): (Vec<_>, Vec<_>) =
-        lane.units.iter().zip(done.iter().copied()).partition(|(unit, _)| unit.probe.is_some());
+    let (probes, units): (Vec<_>, Vec<_>) = lane
+        .units
+        .iter()
+        .zip(done.iter().copied())
+        .partition(|(unit, _)| unit.probe.is_some());
     let probes = probes.into_iter().filter_map(|(unit, done)| {
         if !done.is_cached {
             outcomes.keep(unit, &done.outcome);
         }
         Some(((unit.subjects().next()?.0, unit.probe?), (unit, done)))
     });
-    let mut judge =
-        Judge { outcomes, probes: probes.collect(), judged: Judged::default(), blamed: Vec::new() };
+    let mut judge = Judge {
+        outcomes,
+        probes: probes.collect(),
+        judged: Judged::default(),
+        blamed: Vec::new(),
+    };
     for (&index, admission) in &lane.cases {
         let judgement = match admission {
             Admission::Check | Admission::Emptied => continue,
@@ -165,7 +181,9 @@ pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Resu
     for blame in std::mem::take(&mut judge.blamed) {
         judge.settle(blame);
     }
-    while units.iter().fold(false, |changed, (unit, _)| judge.block_dependents(unit) | changed) {}
+    while units.iter().fold(false, |changed, (unit, _)| {
+        judge.block_dependents(unit) | changed
+    }) {}
     Ok(judge.judged)
 }
 
@@ -188,7 +206,9 @@ impl Judge<'_> {
                 its_outcome = self.outcomes.obtain(&widened)?;
                 (unit, done) = (&widened, &its_outcome);
             }
-            let has_later_stage = units.get(at + 1).is_some_and(|(next, _)| next.is_later_stage);
+            let has_later_stage = units
+                .get(at + 1)
+                .is_some_and(|(next, _)| next.is_later_stage);
             if has_later_stage && build::needs_later_code(&done.outcome) {
                 self.keep_unless_run(unit, done);
                 first_waiting = unit.subjects().next().map(|(index, _)| index);
@@ -214,14 +234,21 @@ impl Judge<'_> {
             self.rejected(unit, done, rejection, cut_off)?;
         } else if unit.parts.iter().any(|part| part.is_emptied) {
             for (index, _) in unit.subjects() {
-                self.record(index, Judgement::new(Status::Skipped(Skip::Cfg)), done, count);
+                self.record(
+                    index,
+                    Judgement::new(Status::Skipped(Skip::Cfg)),
+                    done,
+                    count,
+                );
             }
         } else {
             let runs = run::Runs::new(unit, &done.outcome);
             for (index, block) in unit.subjects() {
                 let mut judgement = build::accepted(unit, &done.outcome, index, block);
                 judgement.cached = true;
-                if let Some((owner, failure)) = runs.judge(index, block, &self.probes, &mut judgement) {
+                if let Some((owner, failure)) =
+                    runs.judge(index, block, &self.probes, &mut judgement)
+                {
                     self.blame(unit, owner, failure);
                 }
                 is_worth_keeping &= unit.runs.is_empty() || judgement.status == Status::Passed;
@@ -238,7 +265,11 @@ impl Judge<'_> {
         match (owner.block(), failure.findings.first()) {
             (Some(block), _) => {
                 let (dependent, _) = unit.subjects().next().expect("a program has a subject");
-                self.blamed.push(Blame { block, dependent, failure });
+                self.blamed.push(Blame {
+                    block,
+                    dependent,
+                    failure,
+                });
             }
             (None, Some(finding)) => {
                 let at = finding.at.clone().unwrap_or_else(crate::config::unplaced);
@@ -252,9 +283,21 @@ impl Judge<'_> {
     }
 
     /// Fails the blamed block, unless it has been seen to run well without its dependent.
-    fn settle(&mut self, Blame { block, dependent, mut failure }: Blame) {
+    fn settle(
+        &mut self,
+        Blame {
+            block,
+            dependent,
+            mut failure,
+        }: Blame,
+    ) {
         let judgements = &mut self.judged.judgements;
-        let Some(own) = judgements.get(&block).filter(|own| own.status == Status::Passed) else { return };
+        let Some(own) = judgements
+            .get(&block)
+            .filter(|own| own.status == Status::Passed)
+        else {
+            return;
+        };
         if own.ran {
             failure.help.push("that code runs well without this block, so something here, such as an `impl`, changes what it does".into());
             judgements.insert(dependent, failure);
@@ -275,26 +318,45 @@ impl Judge<'_> {
         let subjects: Vec<_> = unit.subjects().collect();
         let culprit = build::culprit(unit, rejection);
         let at = match culprit {
-            Some(owner) => subjects.iter().position(|&(index, _)| Some(index) == owner.block()).unwrap_or(0),
+            Some(owner) => subjects
+                .iter()
+                .position(|&(index, _)| Some(index) == owner.block())
+                .unwrap_or(0),
             None => self.first_to_break(unit, subjects.len())?,
         };
         for &(index, _) in &subjects[at..] {
-            self.record(index, Judgement::new(Status::Skipped(Skip::Blocked)), done, subjects.len());
+            self.record(
+                index,
+                Judgement::new(Status::Skipped(Skip::Blocked)),
+                done,
+                subjects.len(),
+            );
         }
         let (index, block) = subjects[at];
         if culprit == Some(Owner::Config) {
-            self.blame(unit, Owner::Config, build::not_compiling(unit, rejection, Owner::Config));
+            self.blame(
+                unit,
+                Owner::Config,
+                build::not_compiling(unit, rejection, Owner::Config),
+            );
             return Ok(());
         }
         let mut judgement = build::rejected(unit, rejection, index, block);
         judgement.cached = true;
         // A type that only the missing member would have settled is no fault of this one.
         let lacks_type = cut_off.filter(|_| build::only_lacks_types(rejection));
-        judgement.suspect = culprit.and_then(Owner::block).filter(|&other| other != index).or(lacks_type);
+        judgement.suspect = culprit
+            .and_then(Owner::block)
+            .filter(|&other| other != index)
+            .or(lacks_type);
         self.record(index, judgement, done, 1);
         if at > 0 {
             let shorter = unit.truncated(at)?;
-            self.unit(&shorter, &self.outcomes.obtain(&shorter)?, cut_off.or(Some(index)))?;
+            self.unit(
+                &shorter,
+                &self.outcomes.obtain(&shorter)?,
+                cut_off.or(Some(index)),
+            )?;
         }
         Ok(())
     }
@@ -304,7 +366,12 @@ impl Judge<'_> {
         let (mut sound, mut broken) = (0, count);
         while broken - sound > 1 {
             let middle = usize::midpoint(sound, broken);
-            let builds = self.outcomes.obtain(&unit.truncated(middle)?)?.outcome.rejection.is_none();
+            let builds = self
+                .outcomes
+                .obtain(&unit.truncated(middle)?)?
+                .outcome
+                .rejection
+                .is_none();
             *if builds { &mut sound } else { &mut broken } = middle;
         }
         Ok(sound)
@@ -315,12 +382,16 @@ impl Judge<'_> {
         let judgements = &mut self.judged.judgements;
         let (mut obstacle, mut changed) = (None, false);
         for part in unit.parts.iter().filter(|part| part.role != Role::Items) {
-            let Some((index, own)) =
-                part.owner().block().and_then(|index| Some((index, judgements.get(&index)?)))
+            let Some((index, own)) = part
+                .owner()
+                .block()
+                .and_then(|index| Some((index, judgements.get(&index)?)))
             else {
                 continue;
             };
-            let suspect = own.suspect.and_then(|other| judgements.get(&other)?.obstacle());
+            let suspect = own
+                .suspect
+                .and_then(|other| judgements.get(&other)?.obstacle());
             let skip = obstacle.or(suspect).filter(|_| part.role == Role::Subject);
             // A member that is only held up by a later one must not block that one in turn.
             if skip.is_none() {
@@ -329,7 +400,10 @@ impl Judge<'_> {
             if let Some(skip) = skip.filter(|&skip| own.status != Status::Skipped(skip)) {
                 judgements.insert(
                     index,
-                    Judgement { suspect: own.suspect, ..Judgement::new(Status::Skipped(skip)) },
+                    Judgement {
+                        suspect: own.suspect,
+                        ..Judgement::new(Status::Skipped(skip))
+                    },
                 );
                 changed = true;
             }

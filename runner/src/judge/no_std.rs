@@ -29,16 +29,21 @@ const METHODS: &[&str] = &[
 /// `#![no_std]` lacks it everywhere, so there the error is its own.
 pub(super) fn explains(unit: &Unit, error: &Message) -> bool {
     let mut snippets = unit.parts.iter().flat_map(|part| part.snippets);
-    if unit.environment.target.has_std || snippets.any(|snippet| snippet.shape.mentions.is_freestanding) {
+    if unit.environment.target.has_std
+        || snippets.any(|snippet| snippet.shape.mentions.is_freestanding)
+    {
         return false;
     }
     // rustc puts the name that it could not find between the first backquotes.
-    let Some(path) = error.text.split('`').nth(1) else { return false };
+    let Some(path) = error.text.split('`').nth(1) else {
+        return false;
+    };
     let name = path.split("::").next().unwrap_or(path);
     if error.has_code(&["E0599"]) {
         return METHODS.contains(&name);
     }
-    let is_unresolved = error.has_code(&["E0405", "E0412", "E0425", "E0432", "E0433", "E0463", "E0531"])
-        || error.text.starts_with("cannot find ");
+    let is_unresolved = error.has_code(&[
+        "E0405", "E0412", "E0425", "E0432", "E0433", "E0463", "E0531",
+    ]) || error.text.starts_with("cannot find ");
     is_unresolved && PRELUDE.contains(&name)
 }

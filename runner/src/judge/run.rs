@@ -40,23 +40,38 @@ impl Observed<'_> {
 impl<'a> Runs<'a> {
     pub(super) fn new(unit: &'a Unit<'a>, outcome: &'a Outcome) -> Self {
         let observe = |(run, trace): (&'a Run, &'a Trace)| {
-            let mut observed = Observed { run, trace, by_block: HashMap::new(), last: None };
+            let mut observed = Observed {
+                run,
+                trace,
+                by_block: HashMap::new(),
+                last: None,
+            };
             for (step, shown) in &trace.steps {
                 let owner = unit.program.steps[*step];
                 observed.last = Some(owner);
                 if let Some(block) = owner.block() {
-                    observed.by_block.entry(block).or_default().push((owner, shown));
+                    observed
+                        .by_block
+                        .entry(block)
+                        .or_default()
+                        .push((owner, shown));
                 }
             }
             observed
         };
-        Self { unit, runs: unit.runs.iter().zip(&outcome.traces).map(observe).collect() }
+        Self {
+            unit,
+            runs: unit.runs.iter().zip(&outcome.traces).map(observe).collect(),
+        }
     }
 
     /// The run in which this prompt should panic.
     pub(super) fn for_prompt(&self, prompt: Owner) -> Option<&Observed<'a>> {
         self.runs.iter().find(|observed| {
-            observed.run.selected.is_some_and(|step| self.unit.program.steps[step] == prompt)
+            observed
+                .run
+                .selected
+                .is_some_and(|step| self.unit.program.steps[step] == prompt)
         })
     }
 
@@ -75,29 +90,44 @@ impl<'a> Runs<'a> {
             .iter()
             .find(|observed| observed.run.selected.is_none() && observed.run.limits == limits);
         let observed = observed.filter(|_| block.runs());
-        let is_reached =
-            |observed: &&Observed| !self.unit.program.is_observed() || !observed.steps_of(index).is_empty();
+        let is_reached = |observed: &&Observed| {
+            !self.unit.program.is_observed() || !observed.steps_of(index).is_empty()
+        };
         if let Some(observed) = observed.filter(|observed| !is_reached(observed)) {
             return self.never_reached(observed, block, judgement);
         }
         judgement.ran = observed.is_some();
-        if let Some(prompts) = block.valid_transcript().filter(|_| block.expect != Expect::FailsCompile) {
+        if let Some(prompts) = block
+            .valid_transcript()
+            .filter(|_| block.expect != Expect::FailsCompile)
+        {
             transcript::judge(self, observed, index, prompts, probes, judgement);
         }
         let observed = observed?;
 
         let ended_here = observed.last.is_none_or(|last| last.block() == Some(index));
-        let end = if ended_here { crash::end(self.unit, observed.trace, &limits) } else { End::Success };
+        let end = if ended_here {
+            crash::end(self.unit, observed.trace, &limits)
+        } else {
+            End::Success
+        };
         match (end, block.expect) {
             (End::Limit(limit), _) => judgement.absorb(
                 *limit,
                 transcript::running_prompt(observed, block).and_then(|prompt| prompt.at.as_ref()),
             ),
             (End::Success, Expect::Crashes) => {
-                let wanted = if block.directives.only_panic { "panic" } else { "crash" };
+                let wanted = if block.directives.only_panic {
+                    "panic"
+                } else {
+                    "crash"
+                };
                 judgement.fail(
                     Failure::NoCrash,
-                    Finding::new(format!("expected this block to {wanted}, but it ran to its end"), None),
+                    Finding::new(
+                        format!("expected this block to {wanted}, but it ran to its end"),
+                        None,
+                    ),
                 );
             }
             (End::Success, _) => transcript::check_finished(observed, index, block, judgement),
@@ -105,7 +135,9 @@ impl<'a> Runs<'a> {
                 self.expected_crash(observed.trace, &crash, block, judgement);
             }
             (End::Crash(mut crash), _) => {
-                crash.at = crash.at.or_else(|| transcript::running_prompt(observed, block)?.at.clone());
+                crash.at = crash
+                    .at
+                    .or_else(|| transcript::running_prompt(observed, block)?.at.clone());
                 crash::report(
                     self.unit,
                     observed.trace,
@@ -131,18 +163,33 @@ impl<'a> Runs<'a> {
         if block.transcript.is_some() || block.directives.test_harness {
             return false;
         }
-        let is_written =
-            self.unit.material.snippets[index].iter().any(|snippet| snippet.shape.has_buried_main);
+        let is_written = self.unit.material.snippets[index]
+            .iter()
+            .any(|snippet| snippet.shape.has_buried_main);
         let is_own_step = |&step: &usize| self.unit.program.steps[step].block() == Some(index);
-        is_written || observed.trace.steps_with_uncalled_main.iter().any(is_own_step)
+        is_written
+            || observed
+                .trace
+                .steps_with_uncalled_main
+                .iter()
+                .any(is_own_step)
     }
 
-    fn expected_crash(&self, trace: &Trace, crash: &Crash, block: &Block, judgement: &mut Judgement) {
+    fn expected_crash(
+        &self,
+        trace: &Trace,
+        crash: &Crash,
+        block: &Block,
+        judgement: &mut Judgement,
+    ) {
         let directives = &block.directives;
         let says = |text: &str| {
             crash.description.contains(text)
                 || crash.message.contains(text)
-                || trace.panics.iter().any(|panic| panic.message.contains(text))
+                || trace
+                    .panics
+                    .iter()
+                    .any(|panic| panic.message.contains(text))
         };
         let expected = match directives.message.as_deref() {
             // rustdoc unwraps such a block's result, which is a panic.
@@ -160,14 +207,33 @@ impl<'a> Runs<'a> {
             }
             _ => return,
         };
-        crash::report(self.unit, trace, crash, Failure::WrongFailure, &expected, judgement);
+        crash::report(
+            self.unit,
+            trace,
+            crash,
+            Failure::WrongFailure,
+            &expected,
+            judgement,
+        );
     }
 
-    fn check_output(&self, observed: &Observed, index: usize, block: &Block, judgement: &mut Judgement) {
+    fn check_output(
+        &self,
+        observed: &Observed,
+        index: usize,
+        block: &Block,
+        judgement: &mut Judgement,
+    ) {
         let Some(fence) = &block.output else { return };
-        let own = observed.steps_of(index).iter().map(|(_, shown)| shown.printed.as_str());
-        let printed: String =
-            if self.unit.program.is_observed() { own.collect() } else { observed.trace.printed() };
+        let own = observed
+            .steps_of(index)
+            .iter()
+            .map(|(_, shown)| shown.printed.as_str());
+        let printed: String = if self.unit.program.is_observed() {
+            own.collect()
+        } else {
+            observed.trace.printed()
+        };
         let expected = fence.body.as_str();
         let is_right = matcher::output_matches(expected, &printed);
         if !is_right {
@@ -182,12 +248,20 @@ impl<'a> Runs<'a> {
                 "this block prints something else",
                 at.or_else(|| Some(fence.at.location(usize::MAX))),
             );
-            judgement
-                .fail(Failure::Mismatch, Finding { diff: Some(matcher::diff(expected, &mended)), ..finding });
+            judgement.fail(
+                Failure::Mismatch,
+                Finding {
+                    diff: Some(matcher::diff(expected, &mended)),
+                    ..finding
+                },
+            );
         }
         judgement.seen.push(Seen {
             prompt: None,
-            shown: Shown { printed, ..Shown::default() },
+            shown: Shown {
+                printed,
+                ..Shown::default()
+            },
             panic: None,
             is_right,
         });
@@ -200,8 +274,14 @@ impl<'a> Runs<'a> {
         judgement: &mut Judgement,
     ) -> Option<(Owner, Judgement)> {
         let material = self.unit.material;
-        let earlier = observed.last.and_then(Owner::block).map(|index| material.block(index));
-        let mut failure = Judgement { ran: true, ..Judgement::new(Status::Passed) };
+        let earlier = observed
+            .last
+            .and_then(Owner::block)
+            .map(|index| material.block(index));
+        let mut failure = Judgement {
+            ran: true,
+            ..Judgement::new(Status::Passed)
+        };
         let mut is_own = observed.last.is_none();
         match crash::end(self.unit, observed.trace, &observed.run.limits) {
             End::Success => {
@@ -213,15 +293,21 @@ impl<'a> Runs<'a> {
                 is_own = true;
             }
             End::Limit(limit) => {
-                failure = Judgement { ran: true, ..*limit };
+                failure = Judgement {
+                    ran: true,
+                    ..*limit
+                };
                 // The block's own directive may have lowered the limit on what it inherits.
-                is_own |= earlier
-                    .map_or(material.settings.run_limits, |earlier| material.limits_for(earlier))
-                    != observed.run.limits;
+                is_own |= earlier.map_or(material.settings.run_limits, |earlier| {
+                    material.limits_for(earlier)
+                }) != observed.run.limits;
             }
             End::Crash(crash) if is_own => {
-                let reason =
-                    if block.expect == Expect::Crashes { Failure::WrongFailure } else { Failure::Crashed };
+                let reason = if block.expect == Expect::Crashes {
+                    Failure::WrongFailure
+                } else {
+                    Failure::Crashed
+                };
                 crash::report(
                     self.unit,
                     observed.trace,

@@ -29,9 +29,13 @@ pub(super) fn judge(
     let steps = observed.map_or(&[][..], |observed| observed.steps_of(index));
     let shown: HashMap<_, _> = steps
         .iter()
-        .filter_map(
-            |&(owner, shown)| if let Owner::Prompt(_, number) = owner { Some((number, shown)) } else { None },
-        )
+        .filter_map(|&(owner, shown)| {
+            if let Owner::Prompt(_, number) = owner {
+                Some((number, shown))
+            } else {
+                None
+            }
+        })
         .collect();
     // From the prompt at which the run ended, nothing is known.
     let known = match observed.and_then(|observed| observed.last) {
@@ -46,7 +50,14 @@ pub(super) fn judge(
         }
         match (&prompt.expected, prompt.failure()) {
             (Some(expected), Some(ExpectedFailure::Error(code, text))) => {
-                check_error(probes, (index, number), expected, code.as_slice(), text, judgement);
+                check_error(
+                    probes,
+                    (index, number),
+                    expected,
+                    code.as_slice(),
+                    text,
+                    judgement,
+                );
             }
             _ if observed.is_none() => continue,
             (Some(expected), Some(ExpectedFailure::Panic(start))) => {
@@ -58,25 +69,43 @@ pub(super) fn judge(
             }
             (None, _) => {}
         }
-        judgement.prompts.extend(prompt.at.clone().map(|at| (at, judgement.findings.len() == findings)));
+        judgement.prompts.extend(
+            prompt
+                .at
+                .clone()
+                .map(|at| (at, judgement.findings.len() == findings)),
+        );
     }
 }
 
 /// The prompt whose code was running when the run ended.
 pub(super) fn running_prompt<'b>(observed: &Observed, block: &'b Block) -> Option<&'b Prompt> {
-    let Owner::Prompt(_, number) = observed.last? else { return None };
+    let Owner::Prompt(_, number) = observed.last? else {
+        return None;
+    };
     block.valid_transcript()?.prompts.get(number)
 }
 
 /// A transcript that exits early has not shown its later prompts to be right.
-pub(super) fn check_finished(observed: &Observed, index: usize, block: &Block, judgement: &mut Judgement) {
+pub(super) fn check_finished(
+    observed: &Observed,
+    index: usize,
+    block: &Block,
+    judgement: &mut Judgement,
+) {
     if block.transcript.is_some()
-        && observed.steps_of(index).last().is_none_or(|&(owner, _)| owner != Owner::End(index))
+        && observed
+            .steps_of(index)
+            .last()
+            .is_none_or(|&(owner, _)| owner != Owner::End(index))
     {
         let at = running_prompt(observed, block).and_then(|prompt| prompt.at.clone());
         judgement.fail(
             Failure::Crashed,
-            Finding::new("this prompt ends the program before the transcript is over", at),
+            Finding::new(
+                "this prompt ends the program before the transcript is over",
+                at,
+            ),
         );
     }
 }
@@ -91,20 +120,45 @@ fn check_text(
 ) {
     let wrong_panic = panic.filter(|(start, message)| !panic_matches(start, message));
     // What a prompt prints before it panics need not be stated.
-    let is_stated =
-        panic.is_none() || expected.text.lines().any(|line| !line.trim().is_empty() && !is_comment(line));
+    let is_stated = panic.is_none()
+        || expected
+            .text
+            .lines()
+            .any(|line| !line.trim().is_empty() && !is_comment(line));
     let is_text_right = !is_stated || matcher::prompt_matches(&expected.text, &shown);
     if !is_text_right {
-        let stated: Vec<_> = expected.text.lines().filter(|line| !is_comment(line)).collect();
-        let diff = matcher::diff(&stated.join("\n"), &matcher::mend_prompt(&expected.text, &shown));
-        let finding =
-            Finding::new(format!("prompt {} shows something else", number + 1), expected.at.clone());
-        judgement.fail(Failure::Mismatch, Finding { diff: Some(diff), ..finding });
+        let stated: Vec<_> = expected
+            .text
+            .lines()
+            .filter(|line| !is_comment(line))
+            .collect();
+        let diff = matcher::diff(
+            &stated.join("\n"),
+            &matcher::mend_prompt(&expected.text, &shown),
+        );
+        let finding = Finding::new(
+            format!("prompt {} shows something else", number + 1),
+            expected.at.clone(),
+        );
+        judgement.fail(
+            Failure::Mismatch,
+            Finding {
+                diff: Some(diff),
+                ..finding
+            },
+        );
     } else if let Some((start, message)) = wrong_panic {
-        let finding =
-            Finding::new(format!("prompt {} panics with another message", number + 1), expected.at.clone());
-        judgement
-            .fail(Failure::WrongFailure, Finding { diff: Some(matcher::diff(start, message)), ..finding });
+        let finding = Finding::new(
+            format!("prompt {} panics with another message", number + 1),
+            expected.at.clone(),
+        );
+        judgement.fail(
+            Failure::WrongFailure,
+            Finding {
+                diff: Some(matcher::diff(start, message)),
+                ..finding
+            },
+        );
     }
     let shown = if is_stated { shown } else { Shown::default() };
     let panic = panic.map(|(_, message)| message.to_owned());
@@ -124,9 +178,14 @@ fn check_panic(
     judgement: &mut Judgement,
 ) {
     let owner = Owner::Prompt(index, number);
-    let Some(observed) = runs.for_prompt(owner).filter(|observed| observed.last == Some(owner)) else {
-        let message =
-            format!("prompt {} was not reached when the earlier prompts were run again for it", number + 1);
+    let Some(observed) = runs
+        .for_prompt(owner)
+        .filter(|observed| observed.last == Some(owner))
+    else {
+        let message = format!(
+            "prompt {} was not reached when the earlier prompts were run again for it",
+            number + 1
+        );
         return judgement.fail(Failure::Crashed, Finding::new(message, expected.at.clone()));
     };
     match crash::end(runs.unit, observed.trace, &observed.run.limits) {
@@ -154,22 +213,37 @@ fn check_panic(
             );
         }
         End::Crash(crash) => {
-            let shown = observed.steps_of(index).last().map(|&(_, shown)| shown.clone()).unwrap_or_default();
-            check_text(number, expected, shown, Some((start, &crash.message)), judgement);
+            let shown = observed
+                .steps_of(index)
+                .last()
+                .map(|&(_, shown)| shown.clone())
+                .unwrap_or_default();
+            check_text(
+                number,
+                expected,
+                shown,
+                Some((start, &crash.message)),
+                judgement,
+            );
         }
     }
 }
 
 /// If an `impl` follows this prompt, the transcript up to here must compile without it.
 fn check_compiles_so_far(probes: &Probes, key: (usize, usize), judgement: &mut Judgement) {
-    let Some((unit, done)) = probes.get(&key) else { return };
+    let Some((unit, done)) = probes.get(&key) else {
+        return;
+    };
     judgement.cached &= done.is_cached;
     judgement.duration += done.duration;
     if let Some(rejection) = &done.outcome.rejection
         && !build::needs_later_code(&done.outcome)
         && judgement.status != Status::Failed(Failure::CompileError)
     {
-        judgement.absorb(build::not_compiling(unit, rejection, Owner::Block(key.0)), None);
+        judgement.absorb(
+            build::not_compiling(unit, rejection, Owner::Block(key.0)),
+            None,
+        );
     }
 }
 
@@ -193,25 +267,39 @@ fn check_error(
                 expected.at.clone(),
             ),
         ),
-        Some(rejection) if build::lacks_dependency(unit, rejection) && judgement.status == Status::Passed => {
+        Some(rejection)
+            if build::lacks_dependency(unit, rejection) && judgement.status == Status::Passed =>
+        {
             judgement.status = Status::Skipped(crate::Skip::Dependency);
         }
         Some(Rejection::Errors(errors)) => {
             let is_own = |owner| owner == Owner::Prompt(key.0, key.1);
-            if let Some(complaint) =
-                build::wrong_error(unit, errors, is_own, codes, Some(text).filter(|text| !text.is_empty()))
-            {
+            if let Some(complaint) = build::wrong_error(
+                unit,
+                errors,
+                is_own,
+                codes,
+                Some(text).filter(|text| !text.is_empty()),
+            ) {
                 let mut finding = places::finding(unit, &errors[0]);
                 finding.message.insert_str(
                     0,
                     &format!("expected prompt {prompt} to fail to compile {complaint}, but the error is: "),
                 );
-                judgement.fail(Failure::WrongFailure, Finding { at: expected.at.clone(), ..finding });
+                judgement.fail(
+                    Failure::WrongFailure,
+                    Finding {
+                        at: expected.at.clone(),
+                        ..finding
+                    },
+                );
             }
         }
         Some(rejection) => {
-            judgement
-                .absorb(build::not_compiling(unit, rejection, Owner::Block(key.0)), expected.at.as_ref());
+            judgement.absorb(
+                build::not_compiling(unit, rejection, Owner::Block(key.0)),
+                expected.at.as_ref(),
+            );
         }
     }
 }

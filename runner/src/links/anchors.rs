@@ -37,11 +37,22 @@ pub(super) struct AnchorCache {
 }
 
 impl AnchorCache {
-    pub(super) fn get(&self, owner: Owner, read: impl FnOnce() -> Result<Anchors, Error>) -> Reading {
+    pub(super) fn get(
+        &self,
+        owner: Owner,
+        read: impl FnOnce() -> Result<Anchors, Error>,
+    ) -> Reading {
         // The lock is given back before the reading, so that other pages can be read meanwhile.
-        let entry =
-            self.readings.lock().unwrap_or_else(PoisonError::into_inner).entry(owner).or_default().clone();
-        entry.get_or_init(|| read().map(Arc::new).map_err(|error| error.to_string())).clone()
+        let entry = self
+            .readings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(owner)
+            .or_default()
+            .clone();
+        entry
+            .get_or_init(|| read().map(Arc::new).map_err(|error| error.to_string()))
+            .clone()
     }
 }
 
@@ -53,8 +64,16 @@ pub(super) fn no_such_anchor(target: &Target, known: Option<&Anchors>) -> Outcom
         candidates.sort_unstable();
         similar = near_miss(&target.anchor, candidates).map(|anchor| format!("#{anchor}"));
     }
-    let place = if target.path.is_empty() { String::new() } else { format!(" in `{}`", target.path) };
-    Outcome::Dead(format!("no heading `#{}`{place}{}", target.anchor, did_you_mean(similar)))
+    let place = if target.path.is_empty() {
+        String::new()
+    } else {
+        format!(" in `{}`", target.path)
+    };
+    Outcome::Dead(format!(
+        "no heading `#{}`{place}{}",
+        target.anchor,
+        did_you_mean(similar)
+    ))
 }
 
 /// An anchor that cannot be looked for is not known to be there.

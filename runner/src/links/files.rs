@@ -42,7 +42,8 @@ pub(super) fn follow(origin: &Origin, link: &Link, target: &Target) -> Outcome {
         return Outcome::LeftAlone;
     }
     if !file.exists() {
-        let is_for_rustdoc = subject.is_rustdoc && (target.could_be_item() || target.is_rustdoc_page());
+        let is_for_rustdoc =
+            subject.is_rustdoc && (target.could_be_item() || target.is_rustdoc_page());
         if link.kind == LinkKind::Markdown && (target.is_item() || is_for_rustdoc) {
             return Outcome::LeftAlone;
         }
@@ -57,13 +58,18 @@ pub(super) fn follow(origin: &Origin, link: &Link, target: &Target) -> Outcome {
     match front_page(&file) {
         Ok(Some(page)) => find_anchor(origin, &page, target),
         Ok(None) => no_such_anchor(target, None),
-        Err(error) => unreadable(target, &Error::io(&checkout.shown(&file))(error).to_string()),
+        Err(error) => unreadable(
+            target,
+            &Error::io(&checkout.shown(&file))(error).to_string(),
+        ),
     }
 }
 
 fn follow_within_page(origin: &Origin, target: &Target) -> Outcome {
     // rustdoc adds anchors such as `#method.len` and `#impl-Clone`.
-    if origin.subject.is_rustdoc && (target.anchor.contains('.') || target.anchor.starts_with("impl-")) {
+    if origin.subject.is_rustdoc
+        && (target.anchor.contains('.') || target.anchor.starts_with("impl-"))
+    {
         return Outcome::LeftAlone;
     }
     let anchors = &origin.page.anchors;
@@ -86,7 +92,10 @@ fn has_anchor(anchors: &Anchors, target: &Target) -> bool {
 
 /// The page that is shown for a folder: its README, in Markdown if there are several, or its index.
 fn front_page(folder: &Path) -> io::Result<Option<PathBuf>> {
-    let is_named = |file: &Path, name| file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name));
+    let is_named = |file: &Path, name| {
+        file.file_stem()
+            .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+    };
     let mut pages = Vec::new();
     for entry in folder.read_dir()? {
         let file = entry?.path();
@@ -94,9 +103,13 @@ fn front_page(folder: &Path) -> io::Result<Option<PathBuf>> {
             pages.push(file);
         }
     }
-    Ok(pages
-        .into_iter()
-        .min_by_key(|page| (!is_named(page, "readme"), !paths::is_markdown(page), page.clone())))
+    Ok(pages.into_iter().min_by_key(|page| {
+        (
+            !is_named(page, "readme"),
+            !paths::is_markdown(page),
+            page.clone(),
+        )
+    }))
 }
 
 /// Other files have what anchors their viewer gives them, such as `#page=2` in a PDF.
@@ -108,7 +121,9 @@ fn find_anchor(origin: &Origin, file: &Path, target: &Target) -> Outcome {
     if !has_known_anchors(file) {
         return Outcome::Live;
     }
-    match origin.anchors.get(Owner::File(file.to_owned()), || read_anchors(file, origin.subject.checkout)) {
+    match origin.anchors.get(Owner::File(file.to_owned()), || {
+        read_anchors(file, origin.subject.checkout)
+    }) {
         Ok(anchors) if has_anchor(&anchors, target) => Outcome::Live,
         Ok(anchors) => no_such_anchor(target, origin.may_quote(file).then_some(&anchors)),
         Err(why) => unreadable(target, &why),

@@ -71,7 +71,10 @@ impl Checker {
     pub(crate) fn check(&self, subject: &Subject) -> (usize, Vec<Problem>) {
         match subject.book {
             Some(book) if !book.site.has_includes => match subject.checkout.load(subject.path) {
-                Ok(file) => self.check_text(&Subject { text: &MappedText::of_file(&file), ..*subject }),
+                Ok(file) => self.check_text(&Subject {
+                    text: &MappedText::of_file(&file),
+                    ..*subject
+                }),
                 Err(error) => (0, vec![Problem::error(subject.start(), error.to_string())]),
             },
             _ => self.check_text(subject),
@@ -87,13 +90,21 @@ impl Checker {
         let mut problems = Vec::new();
         for link in &page.links {
             let suggests = problems.len() < MOST_SUGGESTIONS;
-            let origin = Origin { subject, page: &page, anchors: &self.anchors, suggests };
+            let origin = Origin {
+                subject,
+                page: &page,
+                anchors: &self.anchors,
+                suggests,
+            };
             match origin.follow(link) {
                 Outcome::LeftAlone => {}
                 Outcome::Live => count += 1,
                 Outcome::Dead(why) => {
                     count += 1;
-                    let at = subject.text.location(link.range.clone()).unwrap_or_else(|| subject.start());
+                    let at = subject
+                        .text
+                        .location(link.range.clone())
+                        .unwrap_or_else(|| subject.start());
                     problems.push(Problem::error(at, why));
                 }
             }
@@ -112,7 +123,12 @@ impl Subject<'_> {
 
     /// The place for a problem that has no better one.
     fn start(&self) -> Location {
-        Location { file: self.checkout.shown(self.path), line: 1, column: 1, excerpt: None }
+        Location {
+            file: self.checkout.shown(self.path),
+            line: 1,
+            column: 1,
+            excerpt: None,
+        }
     }
 }
 
@@ -130,18 +146,30 @@ impl Origin<'_> {
 
     /// The outcome for a link, with the path `written`, to a file that is not there.
     fn no_such_file(&self, missing: &Path, written: &str) -> Outcome {
-        let similar = if self.suggests { self.similar_file(missing, written) } else { None };
-        Outcome::Dead(format!("`{written}` does not exist{}", did_you_mean(similar)))
+        let similar = if self.suggests {
+            self.similar_file(missing, written)
+        } else {
+            None
+        };
+        Outcome::Dead(format!(
+            "`{written}` does not exist{}",
+            did_you_mean(similar)
+        ))
     }
 
     /// The link with the name of a visible file that is nearly the one it has.
     fn similar_file(&self, missing: &Path, written: &str) -> Option<String> {
         let (folder, name) = (missing.parent()?, missing.file_name()?.to_str()?);
         let below = self.subject.checkout.visible_below(folder);
-        let mut names: Vec<_> =
-            below.filter_map(|file| file.strip_prefix(folder).ok()?.iter().next()?.to_str()).collect();
+        let mut names: Vec<_> = below
+            .filter_map(|file| file.strip_prefix(folder).ok()?.iter().next()?.to_str())
+            .collect();
         names.dedup();
-        Some(format!("{}{}", written.trim_end_matches('/').strip_suffix(name)?, near_miss(name, names)?))
+        Some(format!(
+            "{}{}",
+            written.trim_end_matches('/').strip_suffix(name)?,
+            near_miss(name, names)?
+        ))
     }
 
     /// Whether a suggestion may quote that file. Documents may not read all that they can link to.

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 pub(super) fn on_github(heading: &str) -> String {
-    use GeneralCategory::{ConnectorPunctuation, DecimalNumber, EnclosingMark, NonspacingMark, SpacingMark};
+    use GeneralCategory::{
+        ConnectorPunctuation, DecimalNumber, EnclosingMark, NonspacingMark, SpacingMark,
+    };
     let mut slug = String::new();
     for c in heading.to_lowercase().chars() {
         let is_part_of_word = matches!(

@@ -39,7 +39,11 @@ impl<'a> Target<'a> {
         // What follows `:~:` is text for the browser to highlight.
         let (anchor, _highlight) = fragment.split_once(":~:").unwrap_or((fragment, ""));
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        Self { written, path: decode(path), anchor: decode(anchor) }
+        Self {
+            written,
+            path: decode(path),
+            anchor: decode(anchor),
+        }
     }
 
     /// Whether it has a scheme or a host. A path such as `std::vec` only seems to have one.
@@ -47,9 +51,13 @@ impl<'a> Target<'a> {
         if self.written.starts_with("//") {
             return true;
         }
-        let Some((scheme, rest)) = self.written.split_once(':') else { return false };
+        let Some((scheme, rest)) = self.written.split_once(':') else {
+            return false;
+        };
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+            && scheme
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
             && !rest.starts_with(':')
     }
 
@@ -69,13 +77,18 @@ impl<'a> Target<'a> {
     pub(super) fn could_be_item(&self) -> bool {
         let name = &self.path;
         name.starts_with(char::is_alphabetic)
-            && name.chars().all(|c| c.is_alphanumeric() || "_<>".contains(c))
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_<>".contains(c))
             && (name.len() == 1 || name.contains(char::is_lowercase))
     }
 
     /// Whether it is named like a page that rustdoc writes, such as `struct.Vec.html`.
     pub(super) fn is_rustdoc_page(&self) -> bool {
-        let name = self.path.rsplit_once('/').map_or(&*self.path, |(_folder, name)| name);
+        let name = self
+            .path
+            .rsplit_once('/')
+            .map_or(&*self.path, |(_folder, name)| name);
         RUSTDOC_PAGES.iter().any(|start| name.starts_with(start))
             && paths::has_extension(Path::new(name), &["html"])
     }
@@ -88,7 +101,8 @@ impl<'a> Target<'a> {
     /// Whether its anchor selects lines on GitHub: `L10`, `L10-L12`.
     pub(super) fn selects_lines(&self) -> bool {
         self.anchor.split('-').all(|part| {
-            part.strip_prefix('L').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+            part.strip_prefix('L')
+                .is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
         })
     }
 }

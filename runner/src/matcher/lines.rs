@@ -29,24 +29,35 @@ pub(super) fn without_wildcards(text: &str) -> String {
 }
 
 fn line_matches(pattern: &str, line: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once(ANY_TEXT) else { return pattern == line };
+    let Some((head, rest)) = pattern.split_once(ANY_TEXT) else {
+        return pattern == line;
+    };
     let (middle, tail) = rest.rsplit_once(ANY_TEXT).unwrap_or(("", rest));
-    let inside = line.strip_prefix(head).and_then(|line| line.strip_suffix(tail));
+    let inside = line
+        .strip_prefix(head)
+        .and_then(|line| line.strip_suffix(tail));
     inside.is_some_and(|inside| {
-        middle.split(ANY_TEXT).try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        middle
+            .split(ANY_TEXT)
+            .try_fold(inside, |rest, part| Some(rest.split_once(part)?.1))
+            .is_some()
     })
 }
 
 fn run_matches(patterns: &[&str], lines: &[&str]) -> bool {
     patterns.len() == lines.len()
-        && patterns.iter().zip(lines).all(|(pattern, line)| line_matches(pattern, line))
+        && patterns
+            .iter()
+            .zip(lines)
+            .all(|(pattern, line)| line_matches(pattern, line))
 }
 
 /// The lines after the first place where `run` matches. The first place always leaves the most
 /// for later runs, so nothing is ever tried twice.
 fn after<'a, 'b>(run: &[&str], lines: &'a [&'b str]) -> Option<&'a [&'b str]> {
     let last_start = lines.len().checked_sub(run.len())?;
-    let start = (0..=last_start).find(|&start| run_matches(run, &lines[start..start + run.len()]))?;
+    let start =
+        (0..=last_start).find(|&start| run_matches(run, &lines[start..start + run.len()]))?;
     Some(&lines[start + run.len()..])
 }
 
@@ -55,18 +66,33 @@ fn runs<'a, 'b>(patterns: &'a [&'b str]) -> Vec<&'a [&'b str]> {
 }
 
 pub(super) fn matches(patterns: &[&str], lines: &[&str]) -> bool {
-    let [head, middle @ .., tail] = &runs(patterns)[..] else { return run_matches(patterns, lines) };
-    let Some(end) = lines.len().checked_sub(tail.len()).filter(|&end| end >= head.len()) else {
+    let [head, middle @ .., tail] = &runs(patterns)[..] else {
+        return run_matches(patterns, lines);
+    };
+    let Some(end) = lines
+        .len()
+        .checked_sub(tail.len())
+        .filter(|&end| end >= head.len())
+    else {
         return false;
     };
     run_matches(head, &lines[..head.len()])
         && run_matches(tail, &lines[end..])
-        && middle.iter().try_fold(&lines[head.len()..end], |rest, run| after(run, rest)).is_some()
+        && middle
+            .iter()
+            .try_fold(&lines[head.len()..end], |rest, run| after(run, rest))
+            .is_some()
 }
 
 pub(super) fn mend<'a>(patterns: &[&'a str], lines: &[&'a str]) -> Vec<&'a str> {
-    let [head, middle @ .., tail] = &runs(patterns)[..] else { return mend_run(patterns, lines) };
-    let Some(end) = lines.len().checked_sub(tail.len()).filter(|&end| end >= head.len()) else {
+    let [head, middle @ .., tail] = &runs(patterns)[..] else {
+        return mend_run(patterns, lines);
+    };
+    let Some(end) = lines
+        .len()
+        .checked_sub(tail.len())
+        .filter(|&end| end >= head.len())
+    else {
         return mend_run(patterns, lines);
     };
     let mut mended = mend_run(head, &lines[..head.len()]);
@@ -85,14 +111,20 @@ pub(super) fn mend<'a>(patterns: &[&'a str], lines: &[&'a str]) -> Vec<&'a str> 
 /// The actual lines, each replaced by a pattern from nearby that still matches it.
 fn mend_run<'a>(patterns: &[&'a str], lines: &[&'a str]) -> Vec<&'a str> {
     const REACH: usize = 32;
-    let mut wild =
-        &patterns.iter().copied().filter(|pattern| pattern.contains(ANY_TEXT)).collect::<Vec<_>>()[..];
+    let mut wild = &patterns
+        .iter()
+        .copied()
+        .filter(|pattern| pattern.contains(ANY_TEXT))
+        .collect::<Vec<_>>()[..];
     let literal: std::collections::HashSet<_> = patterns.iter().collect();
-    let keep = |line: &&'a str| match wild.iter().take(REACH).position(|pattern| line_matches(pattern, line))
+    let keep = |line: &&'a str| match wild
+        .iter()
+        .take(REACH)
+        .position(|pattern| line_matches(pattern, line))
     {
-        Some(found) if !literal.contains(line) => {
-            wild.split_off(..=found).map_or(*line, |passed| passed[found])
-        }
+        Some(found) if !literal.contains(line) => wild
+            .split_off(..=found)
+            .map_or(*line, |passed| passed[found]),
         _ => *line,
     };
     lines.iter().map(keep).collect()

@@ -15,7 +15,9 @@ pub(super) fn value(expected: &str, actual: &str) -> String {
     if !pattern.entries.iter().any(|entry| entry.has_wildcard) {
         return super::layout::wrapped(actual);
     }
-    Mender { expected, actual }.entries(&pattern, &tree::parse(actual)).join(", ")
+    Mender { expected, actual }
+        .entries(&pattern, &tree::parse(actual))
+        .join(", ")
 }
 
 struct Mender<'a> {
@@ -29,22 +31,41 @@ impl Mender<'_> {
         let mut mended: Vec<_> = if actual.brackets == Some('{') {
             // Fields and the entries of a map are told apart by key, those of a set by value.
             let identity = |entry: &Entry| entry.key().map_or(entry.digest, tree::digest);
-            let mut by_key: HashMap<_, _> =
-                patterns.iter().map(|pattern| (identity(pattern), pattern)).collect();
-            let pairs = actual.entries.iter().map(|entry| (by_key.remove(&identity(entry)), entry));
+            let mut by_key: HashMap<_, _> = patterns
+                .iter()
+                .map(|pattern| (identity(pattern), pattern))
+                .collect();
+            let pairs = actual
+                .entries
+                .iter()
+                .map(|entry| (by_key.remove(&identity(entry)), entry));
             let mut pairs: Vec<_> = pairs.collect();
             if actual.is_unordered {
                 pairs.retain(|(pattern, _)| pattern.is_some() || !has_rest);
-                pairs.sort_by_key(|(pattern, _)| pattern.map_or(usize::MAX, |pattern| pattern.range.start));
+                pairs.sort_by_key(|(pattern, _)| {
+                    pattern.map_or(usize::MAX, |pattern| pattern.range.start)
+                });
             } else if has_rest {
                 pairs.truncate(
-                    pairs.iter().rposition(|(pattern, _)| pattern.is_some()).map_or(0, |last| last + 1),
+                    pairs
+                        .iter()
+                        .rposition(|(pattern, _)| pattern.is_some())
+                        .map_or(0, |last| last + 1),
                 );
             }
-            pairs.into_iter().map(|(pattern, entry)| self.entry(pattern, entry)).collect()
+            pairs
+                .into_iter()
+                .map(|(pattern, entry)| self.entry(pattern, entry))
+                .collect()
         } else {
-            let kept = actual.entries.iter().take(if has_rest { patterns.len() } else { usize::MAX });
-            kept.enumerate().map(|(index, entry)| self.entry(patterns.get(index), entry)).collect()
+            let kept =
+                actual
+                    .entries
+                    .iter()
+                    .take(if has_rest { patterns.len() } else { usize::MAX });
+            kept.enumerate()
+                .map(|(index, entry)| self.entry(patterns.get(index), entry))
+                .collect()
         };
         mended.extend(has_rest.then(|| "...".to_owned()));
         mended
@@ -65,7 +86,11 @@ impl Mender<'_> {
                 let written = &self.expected[inner.range.start + 1..inner.range.end - 1];
                 let before = &written[..written.len() - written.trim_start().len()];
                 let after = &written[written.trim_end().len()..];
-                let (between, last_comma) = if before.contains('\n') { (before, ",") } else { (" ", "") };
+                let (between, last_comma) = if before.contains('\n') {
+                    (before, ",")
+                } else {
+                    (" ", "")
+                };
                 let name = &self.actual[actual.range.start..group.range.start];
                 format!(
                     "{name}{open}{before}{}{last_comma}{after}{}",

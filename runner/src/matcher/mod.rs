@@ -26,7 +26,11 @@ impl Shown {
 
     /// As a transcript would give it.
     pub(crate) fn text(&self) -> String {
-        lines::split(&self.printed).into_iter().chain(self.value()).collect::<Vec<_>>().join("\n")
+        lines::split(&self.printed)
+            .into_iter()
+            .chain(self.value())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -42,8 +46,11 @@ pub(crate) fn mend_output(expected: &str, printed: &str) -> String {
 
 /// The lines of a prompt's expected text. A comment is left out unless the prompt prints that line.
 fn without_comments<'a>(expected: &'a str, printed: &[&str]) -> Vec<&'a str> {
-    let printed_comments: std::collections::HashSet<_> =
-        printed.iter().copied().filter(|line| is_comment(line)).collect();
+    let printed_comments: std::collections::HashSet<_> = printed
+        .iter()
+        .copied()
+        .filter(|line| is_comment(line))
+        .collect();
     let mut in_string = crate::transcript::Strings::default();
     let mut lines = Vec::new();
     for line in expected.lines().map(str::trim_end) {
@@ -70,7 +77,9 @@ pub(crate) fn prompt_matches(expected: &str, shown: &Shown) -> bool {
     if shown.value().is_none() && lines::matches(&expected, &printed) {
         return true;
     }
-    let Some(value) = &shown.value else { return false };
+    let Some(value) = &shown.value else {
+        return false;
+    };
     splits(&expected, &printed).any(|at| {
         lines::matches(lines::trim(&expected[..at]), &printed)
             && value::matches(&expected[at..].join("\n"), value)
@@ -85,24 +94,38 @@ fn splits<'a>(expected: &'a [&str], printed: &[&str]) -> impl Iterator<Item = us
     let starts = (1..expected.len())
         .rev()
         .filter(move |&at| is_elided && !expected[at].starts_with([' ', '\t', ')', ']', '}']));
-    (printed.len() <= expected.len()).then_some(printed.len()).into_iter().chain(starts.take(MOST_TRIED))
+    (printed.len() <= expected.len())
+        .then_some(printed.len())
+        .into_iter()
+        .chain(starts.take(MOST_TRIED))
 }
 
 /// A prompt's expected text, made right with as many of its wildcards as still match.
 pub(crate) fn mend_prompt(expected: &str, shown: &Shown) -> String {
     let printed = lines::split(&shown.printed);
     let expected = without_comments(expected, &printed);
-    let Some(value) = shown.value() else { return lines::mend(&expected, &printed).join("\n") };
-    let fits = |&at: &usize| {
-        lines::matches(&expected[..at], &printed) || value::matches(&expected[at..].join("\n"), value)
+    let Some(value) = shown.value() else {
+        return lines::mend(&expected, &printed).join("\n");
     };
-    let last_line = if printed.is_empty() { 0 } else { expected.len().saturating_sub(1).min(printed.len()) };
+    let fits = |&at: &usize| {
+        lines::matches(&expected[..at], &printed)
+            || value::matches(&expected[at..].join("\n"), value)
+    };
+    let last_line = if printed.is_empty() {
+        0
+    } else {
+        expected.len().saturating_sub(1).min(printed.len())
+    };
     let at = splits(&expected, &printed).find(fits).unwrap_or(last_line);
 
     let mut mended = lines::mend(&expected[..at], &printed).join("\n");
     mended.push_str(if mended.is_empty() { "" } else { "\n" });
     mended.push_str(&mend::value(&expected[at..].join("\n"), value));
-    if prompt_matches(&mended, shown) { mended } else { shown.text() }
+    if prompt_matches(&mended, shown) {
+        mended
+    } else {
+        shown.text()
+    }
 }
 
 /// Whether [`mend_output`] copies text from the output that is then read as a wildcard. If it copies

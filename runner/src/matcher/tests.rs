@@ -5,7 +5,10 @@ use proptest::prelude::*;
 use super::*;
 
 fn shown(printed: &str, value: &str) -> Shown {
-    Shown { printed: printed.into(), value: Some(value.into()) }
+    Shown {
+        printed: printed.into(),
+        value: Some(value.into()),
+    }
 }
 
 #[test]
@@ -18,7 +21,11 @@ fn values_match_by_token() {
         ("[',', '\\'', '\"']", "[',', '\\'', '\"']", true),
         ("[2, 1]", "[1, 2]", false),
         ("{3: 4, 1: 2}", "{1: 2, 3: 4}", true),
-        ("Object {\"b\": 1, \"a\": 2}", "Object {\"a\": 2, \"b\": 1}", true),
+        (
+            "Object {\"b\": 1, \"a\": 2}",
+            "Object {\"a\": 2, \"b\": 1}",
+            true,
+        ),
         ("P { y: 2, x: 1 }", "P { x: 1, y: 2 }", false),
         ("{1: 2}", "{1: 2, 3: 4}", false),
         ("{(..., 1), (2, ...)}", "{(2, 1), (3, 1)}", true),
@@ -32,14 +39,21 @@ fn values_match_by_token() {
         ("()", "()", true),
         ("1", "()", false),
     ] {
-        assert_eq!(prompt_matches(expected, &shown("", actual)), same, "{expected} against {actual}");
+        assert_eq!(
+            prompt_matches(expected, &shown("", actual)),
+            same,
+            "{expected} against {actual}"
+        );
     }
 }
 
 #[test]
 fn printed_text_comes_before_the_value() {
     assert!(prompt_matches("a\n// note\n[1]", &shown("a\n", "[1]")));
-    assert!(prompt_matches("a\n...\nz [..]\n[\n  1,\n]", &shown("a\nb\nc\nz 9", "[1]")));
+    assert!(prompt_matches(
+        "a\n...\nz [..]\n[\n  1,\n]",
+        &shown("a\nb\nc\nz 9", "[1]")
+    ));
     assert!(prompt_matches("// printed\n1", &shown("// printed\n", "1")));
     assert!(!prompt_matches("1", &shown("a\n", "1")));
     assert!(!prompt_matches("a", &shown("a\n", "1")));
@@ -49,15 +63,26 @@ fn printed_text_comes_before_the_value() {
 #[test]
 fn mending_keeps_wildcards_that_still_match() {
     for (expected, actual, mended) in [
-        ("P { id: ..., n: 1 }", "P { id: 77, n: 2 }", "P { id: ..., n: 2 }"),
+        (
+            "P { id: ..., n: 1 }",
+            "P { id: 77, n: 2 }",
+            "P { id: ..., n: 2 }",
+        ),
         ("[0, ...]", "[1, 2, 3]", "[1, ...]"),
         ("{\"b\": 0, ...}", "{\"a\": 1, \"b\": 2}", "{\"b\": 2, ...}"),
-        ("P {\n    id: ...,\n    n: 1,\n}", "P { id: 7, n: 2 }", "P {\n    id: ...,\n    n: 2,\n}"),
+        (
+            "P {\n    id: ...,\n    n: 1,\n}",
+            "P { id: 7, n: 2 }",
+            "P {\n    id: ...,\n    n: 2,\n}",
+        ),
         ("Some(...)", "None", "None"),
     ] {
         assert_eq!(mend_prompt(expected, &shown("", actual)), mended);
     }
-    assert_eq!(mend_output("took [..]\n...\nold", "took 3ms\na\nb\nnew"), "took [..]\n...\nnew");
+    assert_eq!(
+        mend_output("took [..]\n...\nold", "took 3ms\na\nb\nnew"),
+        "took [..]\n...\nnew"
+    );
 }
 
 #[test]
@@ -72,7 +97,11 @@ fn output_that_looks_like_a_wildcard_is_noticed_unless_one_covers_it() {
         ("&[..]\n1", "&all[..]", "2", false),
         ("(..., 1)", "", "([0, ...], 2)", false),
     ] {
-        assert_eq!(mending_prompt_adds_wildcard(expected, &shown(printed, value)), adds, "{printed} {value}");
+        assert_eq!(
+            mending_prompt_adds_wildcard(expected, &shown(printed, value)),
+            adds,
+            "{printed} {value}"
+        );
     }
 }
 
@@ -89,13 +118,26 @@ fn a_long_value_is_mended_over_few_lines() {
 /// At quadratic cost, these sizes would not finish.
 #[test]
 fn many_wildcards_are_matched() {
-    let list =
-        |entry: fn(usize) -> String| format!("{{{}}}", (0..30_000).map(entry).collect::<Vec<_>>().join(", "));
+    let list = |entry: fn(usize) -> String| {
+        format!(
+            "{{{}}}",
+            (0..30_000).map(entry).collect::<Vec<_>>().join(", ")
+        )
+    };
     let actual = shown("", &list(|n| format!("{n}: Some({})", n % 7)));
-    assert!(prompt_matches(&list(|n| format!("{}: ...", 29_999 - n)), &actual));
+    assert!(prompt_matches(
+        &list(|n| format!("{}: ...", 29_999 - n)),
+        &actual
+    ));
     assert!(prompt_matches(&list(|_| "...: Some(...)".into()), &actual));
-    assert!(!output_matches(&format!("{}b", "a[..]\n...\n".repeat(30_000)), &"a\n".repeat(60_000)));
-    assert!(prompt_matches(&"[".repeat(100_000), &shown("", &"[".repeat(100_000))));
+    assert!(!output_matches(
+        &format!("{}b", "a[..]\n...\n".repeat(30_000)),
+        &"a\n".repeat(60_000)
+    ));
+    assert!(prompt_matches(
+        &"[".repeat(100_000),
+        &shown("", &"[".repeat(100_000))
+    ));
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,22 +148,28 @@ enum Value {
     List(Vec<Value>),
     Set(BTreeSet<Value>),
     Map(BTreeMap<u8, Value>),
-    Record { first: Box<Value>, second: Option<Box<Value>> },
+    Record {
+        first: Box<Value>,
+        second: Option<Box<Value>>,
+    },
 }
 
 fn values() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
         any::<i16>().prop_map(Value::Number),
         "[a-c ,./\"'\\\\\n{(\\]é]{0,6}".prop_map(Value::Text),
-        prop::sample::select(&[',', '\'', '"', '(', '\\', '\u{7f}', '😀'][..]).prop_map(Value::Letter),
+        prop::sample::select(&[',', '\'', '"', '(', '\\', '\u{7f}', '😀'][..])
+            .prop_map(Value::Letter),
     ];
     leaf.prop_recursive(3, 20, 4, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::List),
             prop::collection::btree_set(inner.clone(), 0..4).prop_map(Value::Set),
             prop::collection::btree_map(any::<u8>(), inner.clone(), 0..4).prop_map(Value::Map),
-            (inner.clone(), prop::option::of(inner))
-                .prop_map(|(a, b)| Value::Record { first: a.into(), second: b.map(Box::new) }),
+            (inner.clone(), prop::option::of(inner)).prop_map(|(a, b)| Value::Record {
+                first: a.into(),
+                second: b.map(Box::new)
+            }),
         ]
     })
 }

@@ -43,7 +43,10 @@ impl Entry<'_> {
 
     /// The nodes before its colon, in a map or struct.
     pub(super) fn key(&self) -> Option<&[Node<'_>]> {
-        let colon = self.nodes.iter().position(|node| matches!(node, Node::Token(token) if token == ":"))?;
+        let colon = self
+            .nodes
+            .iter()
+            .position(|node| matches!(node, Node::Token(token) if token == ":"))?;
         Some(&self.nodes[..colon])
     }
 }
@@ -72,7 +75,14 @@ pub(super) fn digest(nodes: &[Node]) -> u64 {
                     .hash(&mut hasher);
             }
             Node::Group(group) => {
-                (group.brackets, group.entries.iter().map(|entry| entry.digest).collect::<Vec<_>>())
+                (
+                    group.brackets,
+                    group
+                        .entries
+                        .iter()
+                        .map(|entry| entry.digest)
+                        .collect::<Vec<_>>(),
+                )
                     .hash(&mut hasher);
             }
         }
@@ -126,7 +136,8 @@ impl<'a> Reader<'a> {
                 "(" | "[" | "{" if depth < NESTING => {
                     let mut group = self.group(token.chars().next(), depth + 1);
                     let is_name = |node: &Node| matches!(node, Node::Token(word) if word.starts_with(|c: char| c.is_alphabetic() || c == '_') || word == ">");
-                    let is_field = |entry: &Entry| entry.key().is_none_or(|key| key.iter().any(is_name));
+                    let is_field =
+                        |entry: &Entry| entry.key().is_none_or(|key| key.iter().any(is_name));
                     let is_struct = entry.nodes.last().is_some_and(is_name)
                         && group.entries.iter().all(is_field)
                         && group.entries.iter().any(|e| e.key().is_some());
@@ -142,11 +153,20 @@ impl<'a> Reader<'a> {
                 _ if token.contains('\n') => Node::Token(token.replace('\n', "\\n").into()),
                 _ => Node::Token(token.into()),
             };
-            entry.range = if entry.nodes.is_empty() { begins } else { entry.range.start }..self.at;
+            entry.range = if entry.nodes.is_empty() {
+                begins
+            } else {
+                entry.range.start
+            }..self.at;
             entry.nodes.push(node);
         }
         entries.extend((!entry.nodes.is_empty()).then(|| finish(entry)));
-        Group { brackets, entries, range: start..self.at, is_unordered: false }
+        Group {
+            brackets,
+            entries,
+            range: start..self.at,
+            is_unordered: false,
+        }
     }
 
     fn token(&mut self) -> Option<&'a str> {

@@ -19,12 +19,22 @@ pub(super) fn each_has_its_own(patterns: &[Entry], entries: &[Entry]) -> bool {
     }
     // Equal entries are interchangeable, so an exact pattern loses nothing by taking any of them.
     for pattern in patterns.iter().filter(|pattern| !pattern.has_wildcard) {
-        let Some(equal) = by_digest.get_mut(&pattern.digest) else { return false };
-        let Some(found) = equal.iter().rposition(|entry| entry_matches(pattern, entry)) else { return false };
+        let Some(equal) = by_digest.get_mut(&pattern.digest) else {
+            return false;
+        };
+        let Some(found) = equal
+            .iter()
+            .rposition(|entry| entry_matches(pattern, entry))
+        else {
+            return false;
+        };
         equal.swap_remove(found);
     }
     // A lone `...` takes whatever is left; the caller has counted that enough is.
-    let wild: Vec<_> = patterns.iter().filter(|pattern| pattern.has_wildcard && !pattern.is_any()).collect();
+    let wild: Vec<_> = patterns
+        .iter()
+        .filter(|pattern| pattern.has_wildcard && !pattern.is_any())
+        .collect();
     if wild.is_empty() {
         return true;
     }
@@ -38,8 +48,9 @@ pub(super) fn each_has_its_own(patterns: &[Entry], entries: &[Entry]) -> bool {
     }
     let all: Vec<_> = (0..left.len()).collect();
     let candidates = wild.iter().map(|pattern| {
-        let lists =
-            tokens(pattern).into_iter().map(|token| holders.get(token).map_or(&[][..], Vec::as_slice));
+        let lists = tokens(pattern)
+            .into_iter()
+            .map(|token| holders.get(token).map_or(&[][..], Vec::as_slice));
         lists.min_by_key(|list| list.len()).unwrap_or(&all)
     });
     let mut pairing = Pairing {
@@ -51,7 +62,8 @@ pub(super) fn each_has_its_own(patterns: &[Entry], entries: &[Entry]) -> bool {
     let mut resume = HashMap::new();
     (0..pairing.patterns.len()).all(|pattern| {
         let from = resume.entry(pairing.patterns[pattern].digest).or_insert(0);
-        pairing.take_free(pattern, from) || pairing.displace(pattern, &mut vec![false; pairing.entries.len()])
+        pairing.take_free(pattern, from)
+            || pairing.displace(pattern, &mut vec![false; pairing.entries.len()])
     })
 }
 
@@ -82,7 +94,9 @@ impl Pairing<'_> {
     fn take_free(&mut self, pattern: usize, from: &mut usize) -> bool {
         while let Some(&entry) = self.candidates[pattern].get(*from) {
             *from += 1;
-            if self.owners[entry].is_none() && entry_matches(self.patterns[pattern], self.entries[entry]) {
+            if self.owners[entry].is_none()
+                && entry_matches(self.patterns[pattern], self.entries[entry])
+            {
                 self.owners[entry] = Some(pattern);
                 return true;
             }

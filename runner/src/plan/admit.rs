@@ -32,12 +32,18 @@ impl Admission {
 pub(super) fn without_build(block: &Block, target: &Target) -> Option<Skip> {
     let directives = &block.directives;
     // The test harness needs `std`, and without it no test would even be compiled.
-    if directives.platforms.as_ref().is_some_and(|names| !is_for(names, target))
+    if directives
+        .platforms
+        .as_ref()
+        .is_some_and(|names| !is_for(names, target))
         || directives.test_harness && !target.has_std
     {
         Some(Skip::Platform)
     } else if block.expect == Expect::Skipped
-        || directives.ignored_targets.iter().any(|part| target.triple.contains(part))
+        || directives
+            .ignored_targets
+            .iter()
+            .any(|part| target.triple.contains(part))
     {
         Some(Skip::Ignored)
     } else {
@@ -65,7 +71,10 @@ pub(super) fn admit(
     let snippets = &material.snippets[index];
     if snippets.iter().any(|snippet| snippet.shape.is_too_deep) {
         return Ok(Admission::invalid(
-            format!("its brackets nest deeper than the limit of {}", input_limits::NESTING),
+            format!(
+                "its brackets nest deeper than the limit of {}",
+                input_limits::NESTING
+            ),
             None,
         ));
     }
@@ -73,8 +82,11 @@ pub(super) fn admit(
         return Ok(Admission::Check);
     };
 
-    let may_vanish =
-        !shape.conditions.is_empty() && shape.conditions.iter().all(|conditions| !conditions.is_empty());
+    let may_vanish = !shape.conditions.is_empty()
+        && shape
+            .conditions
+            .iter()
+            .all(|conditions| !conditions.is_empty());
     if may_vanish || !shape.crate_conditions.is_empty() {
         let cfg = environment.cfg()?;
         // `rustc --print cfg` does not know that this block is built with `--test`.
@@ -110,8 +122,7 @@ pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
         if let Some(at) = shape.mentions.test
             && !block.directives.test_harness
         {
-            let message =
-                "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them";
+            let message = "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them";
             found.push(Problem {
                 at: code.location(at..at + "#[test]".len()),
                 ..Problem::warning(block.location(), message)
@@ -125,9 +136,14 @@ pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
         .flatten()
         .filter(|name| super::staging::listed(material, block, &name.text).is_empty())
     {
-        let message =
-            format!("`{}` names no visible file; hidden and git-ignored files are never copied", name.text);
-        found.push(Problem { at: Some(name.at.clone()), ..Problem::warning(block.location(), message) });
+        let message = format!(
+            "`{}` names no visible file; hidden and git-ignored files are never copied",
+            name.text
+        );
+        found.push(Problem {
+            at: Some(name.at.clone()),
+            ..Problem::warning(block.location(), message)
+        });
     }
     found
 }

@@ -65,11 +65,20 @@ impl<'a> Lane<'a> {
     ) -> Result<Self, Error> {
         let Some(environment) = builds.environment(material.site, &target.platform) else {
             let skip = |index| {
-                Admission::Skip(admit::without_build(material.block(index), target).unwrap_or(Skip::Blocked))
+                Admission::Skip(
+                    admit::without_build(material.block(index), target).unwrap_or(Skip::Blocked),
+                )
             };
             let cases = blocks.iter().map(|&index| (index, skip(index))).collect();
             let obstacles = builds.errors(material.site, &target.platform);
-            return Ok(Self { target, runs: false, cases, wanted, units: Vec::new(), obstacles });
+            return Ok(Self {
+                target,
+                runs: false,
+                cases,
+                wanted,
+                units: Vec::new(),
+                obstacles,
+            });
         };
         if let Execution::Needs(tool) = &environment.target.execution {
             return Err(Error::Toolchain(format!(
@@ -78,7 +87,9 @@ impl<'a> Lane<'a> {
                 target.platform
             )));
         }
-        let cases = blocks.iter().map(|&index| Ok((index, admit::admit(material, index, environment)?)));
+        let cases = blocks
+            .iter()
+            .map(|&index| Ok((index, admit::admit(material, index, environment)?)));
         let cases = cases.collect::<Result<_, Error>>()?;
         let mut planner = Planner {
             material,
@@ -88,8 +99,9 @@ impl<'a> Lane<'a> {
             scopes: BTreeMap::new(),
             leaves: Vec::new(),
         };
-        let (setups, others): (Vec<_>, Vec<_>) =
-            blocks.iter().partition(|&&index| material.block(index).directives.setup);
+        let (setups, others): (Vec<_>, Vec<_>) = blocks
+            .iter()
+            .partition(|&&index| material.block(index).directives.setup);
         for index in setups.into_iter().chain(others) {
             planner.place(index);
         }
@@ -102,9 +114,13 @@ impl<'a> Lane<'a> {
                 .filter_map(|part| part.owner().block())
                 .collect::<Vec<_>>()
         };
-        let asked_for =
-            programs.iter().filter(|parts| subjects(parts).iter().any(|index| wanted.contains(index)));
-        let needed: HashSet<_> = asked_for.flatten().filter_map(|part| part.owner().block()).collect();
+        let asked_for = programs
+            .iter()
+            .filter(|parts| subjects(parts).iter().any(|index| wanted.contains(index)));
+        let needed: HashSet<_> = asked_for
+            .flatten()
+            .filter_map(|part| part.owner().block())
+            .collect();
         programs.retain(|parts| subjects(parts).iter().any(|index| needed.contains(index)));
 
         let mut units = Vec::new();
@@ -119,9 +135,18 @@ impl<'a> Lane<'a> {
                 });
             }
         }
-        let first_gaps = blocks.iter().filter_map(|&index| material.block(index).gaps.first());
+        let first_gaps = blocks
+            .iter()
+            .filter_map(|&index| material.block(index).gaps.first());
         let obstacles = first_gaps.map(|gap| gap.problem.clone()).collect();
-        Ok(Self { target, runs: environment.target.runs(), cases: planner.cases, wanted, units, obstacles })
+        Ok(Self {
+            target,
+            runs: environment.target.runs(),
+            cases: planner.cases,
+            wanted,
+            units,
+            obstacles,
+        })
     }
 }
 
@@ -143,7 +168,9 @@ impl<'a> Planner<'a> {
         let snippets = &material.snippets[index];
         let can_join = !matches!(block.expect, Expect::FailsCompile | Expect::Crashes)
             && !block.directives.test_harness
-            && !snippets.iter().any(|snippet| snippet.shape.mentions.is_freestanding);
+            && !snippets
+                .iter()
+                .any(|snippet| snippet.shape.mentions.is_freestanding);
         let scope = self.scope_of(index);
         let setup_is_broken = self.setups.is_broken;
         let mut isolated = Members::default();
@@ -164,7 +191,10 @@ impl<'a> Planner<'a> {
                 *admission = Admission::Skip(Skip::Blocked);
             } else if joins
                 && scope.is_some()
-                && members.blocks.first().is_some_and(|&first| edition(first) != edition(index))
+                && members
+                    .blocks
+                    .first()
+                    .is_some_and(|&first| edition(first) != edition(index))
             {
                 *admission = Admission::invalid(
                     "it names another edition than the first block of its scope, and they are one program",
@@ -172,7 +202,10 @@ impl<'a> Planner<'a> {
                 );
             } else if scope == Some(Shared::Chain) && members.blocks.len() >= input_limits::CHAIN {
                 *admission = Admission::invalid(
-                    format!("its chain is longer than the limit of {} blocks", input_limits::CHAIN),
+                    format!(
+                        "its chain is longer than the limit of {} blocks",
+                        input_limits::CHAIN
+                    ),
                     None,
                 );
             }
@@ -181,7 +214,9 @@ impl<'a> Planner<'a> {
             Admission::Check if joins => members.blocks.push(index),
             Admission::Check => self.leaves.push((index, members.blocks.len())),
             Admission::Emptied => return self.leaves.push((index, members.blocks.len())),
-            Admission::Invalid(_) | Admission::Skip(Skip::Blocked) => return members.is_broken |= joins,
+            Admission::Invalid(_) | Admission::Skip(Skip::Blocked) => {
+                return members.is_broken |= joins;
+            }
             Admission::Skip(_) => return,
         }
         if can_join && !block.directives.setup && material.is_module_block(index) {
@@ -201,7 +236,10 @@ impl<'a> Planner<'a> {
 
     /// Parts that share their braces if `is_flat`, and else open one each.
     fn parts(&self, blocks: &[usize], role: Role, is_flat: bool) -> impl Iterator<Item = Part<'a>> {
-        blocks.iter().enumerate().map(move |(at, &index)| self.part(index, role, is_flat && at > 0))
+        blocks
+            .iter()
+            .enumerate()
+            .map(move |(at, &index)| self.part(index, role, is_flat && at > 0))
     }
 
     /// Puts the prelude before `parts`.
@@ -217,11 +255,17 @@ impl<'a> Planner<'a> {
             })
         };
         let mut program = Vec::from_iter(configured(&self.material.settings.predef));
-        program.extend(self.parts(if has_setup { &self.setups.blocks } else { &[] }, Role::Prelude, true));
+        program.extend(self.parts(
+            if has_setup { &self.setups.blocks } else { &[] },
+            Role::Prelude,
+            true,
+        ));
 
         let blocks = || parts.iter().filter_map(|part| part.block);
-        if let Some(last) =
-            blocks().filter(|(_, block)| block.transcript.is_some()).map(|(index, _)| index).max()
+        if let Some(last) = blocks()
+            .filter(|(_, block)| block.transcript.is_some())
+            .map(|(index, _)| index)
+            .max()
         {
             let unseen: Vec<_> = self
                 .modules
@@ -240,19 +284,32 @@ impl<'a> Planner<'a> {
     fn programs(&self) -> Vec<Vec<Part<'a>>> {
         let mut programs = Vec::new();
         if !self.setups.blocks.is_empty() {
-            programs.push(self.program(false, self.parts(&self.setups.blocks, Role::Subject, true)));
-        }
-        for (key, members) in self.scopes.iter().filter(|(_, members)| !members.blocks.is_empty()) {
             programs
-                .push(self.program(true, self.parts(&members.blocks, Role::Subject, *key != Shared::Chain)));
+                .push(self.program(false, self.parts(&self.setups.blocks, Role::Subject, true)));
+        }
+        for (key, members) in self
+            .scopes
+            .iter()
+            .filter(|(_, members)| !members.blocks.is_empty())
+        {
+            programs.push(self.program(
+                true,
+                self.parts(&members.blocks, Role::Subject, *key != Shared::Chain),
+            ));
         }
         for &(index, preceding) in &self.leaves {
             let mut parts = Vec::new();
             if let Some(key) = self.scope_of(index) {
                 let members = &self.scopes[&key].blocks;
-                let seen = if key == Shared::Chain { &members[..preceding] } else { &members[..] };
+                let seen = if key == Shared::Chain {
+                    &members[..preceding]
+                } else {
+                    &members[..]
+                };
                 parts.extend(self.parts(seen, Role::Scope, key != Shared::Chain));
-                parts[preceding..].iter_mut().for_each(|later| later.role = Role::Items);
+                parts[preceding..]
+                    .iter_mut()
+                    .for_each(|later| later.role = Role::Items);
             }
             parts.push(self.part(index, Role::Subject, false));
             programs.push(self.program(true, parts));

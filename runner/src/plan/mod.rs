@@ -54,13 +54,18 @@ impl<'a> Material<'a> {
     ) -> Self {
         let analyse = |block: &Block| match &block.transcript {
             _ if block.expect == crate::Expect::Skipped => Vec::new(),
-            Some(Ok(transcript)) => {
-                transcript.prompts.iter().map(|prompt| Snippet::lenient(&prompt.code)).collect()
-            }
+            Some(Ok(transcript)) => transcript
+                .prompts
+                .iter()
+                .map(|prompt| Snippet::lenient(&prompt.code))
+                .collect(),
             Some(Err(_)) => Vec::new(),
             None => vec![Snippet::new(block.code.clone())],
         };
-        let library = site.package.as_ref().map(|package| package.library_name.as_str());
+        let library = site
+            .package
+            .as_ref()
+            .map(|package| package.library_name.as_str());
         Self {
             number,
             document,
@@ -68,7 +73,10 @@ impl<'a> Material<'a> {
             settings,
             grant: settings.grant_for(&document.file.path),
             snippets: document.blocks.par_iter().map(analyse).collect(),
-            bindings: settings.bindings_for(document, library).map(Snippet::lenient).collect(),
+            bindings: settings
+                .bindings_for(document, library)
+                .map(Snippet::lenient)
+                .collect(),
         }
     }
 
@@ -89,7 +97,10 @@ impl<'a> Material<'a> {
         let is_seen = |index: usize| {
             let directives = &blocks[index].directives;
             directives.setup
-                || directives.scope.as_ref().is_some_and(|scope| *scope != Scope::Isolated)
+                || directives
+                    .scope
+                    .as_ref()
+                    .is_some_and(|scope| *scope != Scope::Isolated)
                 || has_transcripts && self.is_module_block(index)
         };
         if (0..blocks.len()).any(is_seen) {

@@ -17,7 +17,11 @@ pub(super) fn stages(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
     let mut earlier_code = EarlierCode::default();
     for at in 0..parts.len() {
         let part = parts[at];
-        let impls: Vec<_> = part.snippets.iter().map(|snippet| &snippet.shape.impls).collect();
+        let impls: Vec<_> = part
+            .snippets
+            .iter()
+            .map(|snippet| &snippet.shape.impls)
+            .collect();
         let reaches_back = earlier_code.add(&impls);
         let follows_subject = at > 0 && parts[at - 1].role == Role::Subject;
         if reaches_back && follows_subject && !part.is_flat {
@@ -38,12 +42,16 @@ pub(super) fn probes<'a>(parts: &[Part<'a>]) -> Vec<(Vec<Part<'a>>, usize)> {
     let mut earlier_code = EarlierCode::default();
     for (at, part) in parts.iter().enumerate() {
         let is_checked = part.role == Role::Subject
-            && part.block.is_some_and(|(_, block)| block.expect != Expect::FailsCompile);
+            && part
+                .block
+                .is_some_and(|(_, block)| block.expect != Expect::FailsCompile);
         let transcript = part.transcript().filter(|_| is_checked);
         let mut last_ordinary_prompt = None;
         for (number, snippet) in part.snippets.iter().enumerate() {
             let reaches_back = earlier_code.add(&[&snippet.shape.impls]);
-            let Some(transcript) = transcript else { continue };
+            let Some(transcript) = transcript else {
+                continue;
+            };
             let failure = transcript.prompts[number].failure();
             if matches!(failure, Some(ExpectedFailure::Error(..))) {
                 probes.push((leading_up_to(parts, at), number));
@@ -69,6 +77,9 @@ fn leading_up_to<'a>(parts: &[Part<'a>], last: usize) -> Vec<Part<'a>> {
     for later in parts[last + 1..].iter().take_while(|later| later.is_flat) {
         seen.push(later.with_subject_as(Role::Items));
     }
-    seen.push(Part { is_flat: false, ..parts[last] });
+    seen.push(Part {
+        is_flat: false,
+        ..parts[last]
+    });
     seen
 }

@@ -16,25 +16,39 @@ pub(crate) type Staged = BTreeMap<PathBuf, PathBuf>;
 
 /// Where a block's relative paths start: where `cargo test` runs it, else beside its document.
 fn bases<'a>(material: &'a Material, block: &'a Block) -> impl Iterator<Item = &'a Path> {
-    [Some(material.site.folder.as_path()), block.fence.at.file.path.parent()].into_iter().flatten()
+    [
+        Some(material.site.folder.as_path()),
+        block.fence.at.file.path.parent(),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The visible files at or below a relative path.
 fn named(material: &Material, base: &Path, name: &str) -> Vec<(PathBuf, PathBuf)> {
-    let relative: PathBuf = Path::new(name).components().filter(|part| *part != Component::CurDir).collect();
-    let stays_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
+    let relative: PathBuf = Path::new(name)
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    let stays_inside = relative
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
     if !stays_inside || relative.as_os_str().is_empty() || !base.join(&relative).exists() {
         return Vec::new();
     }
     let files = material.site.checkout.visible_below(&base.join(relative));
-    files.filter_map(|file| Some((file.strip_prefix(base).ok()?.to_owned(), file.to_owned()))).collect()
+    files
+        .filter_map(|file| Some((file.strip_prefix(base).ok()?.to_owned(), file.to_owned())))
+        .collect()
 }
 
 fn matching(material: &Material, base: &Path, pattern: &str) -> Vec<(PathBuf, PathBuf)> {
     if !pattern.contains(['*', '?', '[', '{']) {
         return named(material, base, pattern);
     }
-    let Ok(glob) = crate::config::glob(pattern) else { return Vec::new() };
+    let Ok(glob) = crate::config::glob(pattern) else {
+        return Vec::new();
+    };
     let files = material
         .site
         .checkout
@@ -56,18 +70,35 @@ pub(super) fn listed(material: &Material, block: &Block, pattern: &str) -> Vec<(
 
 pub(super) fn staged(material: &Material, parts: &[Part], subject: &Block) -> Staged {
     let settings = material.settings;
-    let mut staged: Staged =
-        settings.files.iter().flat_map(|pattern| matching(material, &settings.root, pattern)).collect();
+    let mut staged: Staged = settings
+        .files
+        .iter()
+        .flat_map(|pattern| matching(material, &settings.root, pattern))
+        .collect();
     for part in parts {
         let block = part.block.map_or(subject, |(_, block)| block);
         staged.extend(
-            block.directives.files.iter().flatten().flat_map(|name| listed(material, block, &name.text)),
+            block
+                .directives
+                .files
+                .iter()
+                .flatten()
+                .flat_map(|name| listed(material, block, &name.text)),
         );
-        for literal in part.snippets.iter().flat_map(|snippet| &snippet.shape.mentions.strings) {
+        for literal in part
+            .snippets
+            .iter()
+            .flat_map(|snippet| &snippet.shape.mentions.strings)
+        {
             let files = bases(material, block)
                 .map(|base| named(material, base, literal))
                 .find(|files| !files.is_empty());
-            staged.extend(files.filter(|files| files.len() <= MOST_IN_NAMED_FOLDER).into_iter().flatten());
+            staged.extend(
+                files
+                    .filter(|files| files.len() <= MOST_IN_NAMED_FOLDER)
+                    .into_iter()
+                    .flatten(),
+            );
         }
     }
     staged

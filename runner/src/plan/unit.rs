@@ -65,8 +65,11 @@ impl<'a> Unit<'a> {
         parts: Vec<Part<'a>>,
         probe: Option<usize>,
     ) -> Result<Self, Error> {
-        let subjects: Vec<_> =
-            parts.iter().filter(|part| part.role == Role::Subject).filter_map(|part| part.block).collect();
+        let subjects: Vec<_> = parts
+            .iter()
+            .filter(|part| part.role == Role::Subject)
+            .filter_map(|part| part.block)
+            .collect();
         let (_, first) = subjects[0];
         let context = &material.document.context;
         let edition = first
@@ -76,13 +79,18 @@ impl<'a> Unit<'a> {
             .or(context.edition)
             .unwrap_or(&material.site.edition);
         let is_only_compiled = probe.is_some() || parts.iter().any(|part| part.is_emptied);
-        let runs =
-            !is_only_compiled && environment.target.runs() && subjects.iter().any(|(_, block)| block.runs());
+        let runs = !is_only_compiled
+            && environment.target.runs()
+            && subjects.iter().any(|(_, block)| block.runs());
         let is_failing_probe = first
             .valid_transcript()
             .zip(probe)
             .is_some_and(|(transcript, number)| transcript.prompts[number].failure().is_some());
-        let library = environment.build.library.as_ref().map(|library| library.name.as_str());
+        let library = environment
+            .build
+            .library
+            .as_ref()
+            .map(|library| library.name.as_str());
         let program = program::assemble(&Recipe {
             parts: &parts,
             probe,
@@ -94,14 +102,18 @@ impl<'a> Unit<'a> {
         });
 
         let may_implement = || {
-            parts
-                .iter()
-                .flat_map(|part| part.snippets)
-                .any(|snippet| snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros)
+            parts.iter().flat_map(|part| part.snippets).any(|snippet| {
+                snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros
+            })
         };
         let batching = match first.expect {
-            _ if material.settings.isolate || environment.build.lints_unused_crates() => Batching::Never,
-            _ if !program.can_share_crate || is_failing_probe || runs && environment.build.has_lto() => {
+            _ if material.settings.isolate || environment.build.lints_unused_crates() => {
+                Batching::Never
+            }
+            _ if !program.can_share_crate
+                || is_failing_probe
+                || runs && environment.build.has_lto() =>
+            {
                 Batching::Never
             }
             _ if subjects
@@ -119,12 +131,19 @@ impl<'a> Unit<'a> {
             Expect::FailsCompile => Batching::ToFail,
             _ => Batching::ToBuild,
         };
-        let name = context.include_base.as_deref().unwrap_or(&first.fence.at.file.path);
+        let name = context
+            .include_base
+            .as_deref()
+            .unwrap_or(&first.fence.at.file.path);
         let mut unit = Self {
             name: spelt_apart(name.strip_prefix(&environment.build.cwd).unwrap_or(name)),
             edition,
             test_harness: first.directives.test_harness,
-            runs: if runs { runs_for(material, &program, &subjects) } else { Vec::new() },
+            runs: if runs {
+                runs_for(material, &program, &subjects)
+            } else {
+                Vec::new()
+            },
             staged: staging::staged(material, &parts, first),
             batching,
             key: Key::default(),
@@ -141,19 +160,29 @@ impl<'a> Unit<'a> {
 
     /// The blocks that it decides, each with its number.
     pub(crate) fn subjects(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Block)> {
-        self.parts.iter().filter(|part| part.role == Role::Subject).filter_map(|part| part.block)
+        self.parts
+            .iter()
+            .filter(|part| part.role == Role::Subject)
+            .filter_map(|part| part.block)
     }
 
     /// Whether its code includes other files.
     pub(crate) fn reads_files(&self) -> bool {
-        self.parts.iter().flat_map(|part| part.snippets).any(|snippet| {
-            snippet.shape.mentions.reads_files
-                || !snippet.shape.is_parsed() && snippet.code.as_str().contains("include")
-        })
+        self.parts
+            .iter()
+            .flat_map(|part| part.snippets)
+            .any(|snippet| {
+                snippet.shape.mentions.reads_files
+                    || !snippet.shape.is_parsed() && snippet.code.as_str().contains("include")
+            })
     }
 
     pub(crate) fn emit(&self) -> Emit {
-        if self.runs.is_empty() { Emit::Object } else { Emit::Executable }
+        if self.runs.is_empty() {
+            Emit::Object
+        } else {
+            Emit::Executable
+        }
     }
 
     /// The file whose entries in the cache hold this program's.
@@ -163,18 +192,36 @@ impl<'a> Unit<'a> {
 
     /// The same program for only its first `count` subjects.
     pub(crate) fn truncated(&self, count: usize) -> Result<Self, Error> {
-        let end = self.parts.iter().position(|part| part.role == Role::Subject).unwrap_or_default() + count;
+        let end = self
+            .parts
+            .iter()
+            .position(|part| part.role == Role::Subject)
+            .unwrap_or_default()
+            + count;
         let (kept, rest) = self.parts.split_at(end);
         // The members of an environment still see the items of the rest.
-        let items =
-            rest.iter().take_while(|part| part.is_flat).map(|part| Part { role: Role::Items, ..*part });
-        Self::new(self.material, self.environment, kept.iter().copied().chain(items).collect(), None)
+        let items = rest
+            .iter()
+            .take_while(|part| part.is_flat)
+            .map(|part| Part {
+                role: Role::Items,
+                ..*part
+            });
+        Self::new(
+            self.material,
+            self.environment,
+            kept.iter().copied().chain(items).collect(),
+            None,
+        )
     }
 
     /// The same program, deciding also the members that it is built on, from the block `first` on.
     pub(crate) fn widened(&self, first: usize) -> Result<Self, Error> {
         let mut parts = self.parts.clone();
-        for part in parts.iter_mut().skip_while(|part| part.owner() != Owner::Block(first)) {
+        for part in parts
+            .iter_mut()
+            .skip_while(|part| part.owner() != Owner::Block(first))
+        {
             part.role = Role::Subject;
         }
         Self::new(self.material, self.environment, parts, None)
@@ -183,7 +230,9 @@ impl<'a> Unit<'a> {
     /// The libraries that its code names, of those that rustc is given.
     pub(crate) fn named_crates(&self) -> BTreeSet<&'a str> {
         let names = self.environment.build.externs().map(|(name, _)| name);
-        names.filter(|name| self.program.path_roots.contains(*name)).collect()
+        names
+            .filter(|name| self.program.path_roots.contains(*name))
+            .collect()
     }
 
     fn compute_key(&self) -> Result<Key, Error> {
@@ -191,15 +240,30 @@ impl<'a> Unit<'a> {
         key.add(self.environment.fingerprint)
             .add(self.program.text.as_str())
             .add(self.name.as_os_str().as_encoded_bytes());
-        key.add(format!("{:?}", (self.edition, self.test_harness, &self.runs)));
+        key.add(format!(
+            "{:?}",
+            (self.edition, self.test_harness, &self.runs)
+        ));
         // A program that must be built alone must not be given what a batch made of it.
         key.add(format!("{:?}", self.batching));
         // The outcome does not depend on what is expected, but whether it is worth keeping does.
         for (_, block) in self.subjects() {
             let directives = &block.directives;
-            key.add(format!("{:?}", (block.expect, directives.only_panic, &directives.message)));
-            key.add(block.output.as_ref().map_or("", |output| output.body.as_str()));
-            key.add(if block.transcript.is_some() { block.code.as_str() } else { "" });
+            key.add(format!(
+                "{:?}",
+                (block.expect, directives.only_panic, &directives.message)
+            ));
+            key.add(
+                block
+                    .output
+                    .as_ref()
+                    .map_or("", |output| output.body.as_str()),
+            );
+            key.add(if block.transcript.is_some() {
+                block.code.as_str()
+            } else {
+                ""
+            });
         }
         // rustc does not know what a procedural macro or the assembler reads, so all files count.
         let may_read_any = |snippet: &crate::shape::Snippet| {
@@ -207,12 +271,17 @@ impl<'a> Unit<'a> {
                 || snippet.shape.mentions.calls_macros && self.environment.build.has_proc_macros
         };
         if self.material.site.cache.is_some()
-            && self.parts.iter().flat_map(|part| part.snippets).any(may_read_any)
+            && self
+                .parts
+                .iter()
+                .flat_map(|part| part.snippets)
+                .any(may_read_any)
         {
             key.add(self.material.site.checkout.data_stamp());
         }
         for (copy, file) in &self.staged {
-            key.add(copy.as_os_str().as_encoded_bytes()).add(self.material.site.checkout.digest(file)?);
+            key.add(copy.as_os_str().as_encoded_bytes())
+                .add(self.material.site.checkout.digest(file)?);
         }
         Ok(key.finish())
     }
@@ -223,8 +292,14 @@ impl Material<'_> {
     pub(crate) fn limits_for(&self, block: &Block) -> Limits {
         let limits = self.settings.run_limits;
         Limits {
-            time: block.directives.timeout.map_or(limits.time, |time| time.min(limits.time)),
-            fuel: block.directives.fuel.map_or(limits.fuel, |fuel| fuel.min(limits.fuel)),
+            time: block
+                .directives
+                .timeout
+                .map_or(limits.time, |time| time.min(limits.time)),
+            fuel: block
+                .directives
+                .fuel
+                .map_or(limits.fuel, |fuel| fuel.min(limits.fuel)),
             ..limits
         }
     }
@@ -233,7 +308,8 @@ impl Material<'_> {
 /// The same file, with a `.` before its name. A doc comment's file is also the library's, and places
 /// in the program must not be taken for places in the library.
 fn spelt_apart(path: &Path) -> PathBuf {
-    path.with_file_name(".").join(path.file_name().unwrap_or_default())
+    path.with_file_name(".")
+        .join(path.file_name().unwrap_or_default())
 }
 
 /// A run for each set of limits among the subjects, and one for each prompt that should panic.
@@ -242,18 +318,27 @@ fn runs_for(material: &Material, program: &Program, subjects: &[(usize, &Block)]
     for &(index, block) in subjects.iter().rev().filter(|(_, block)| block.runs()) {
         let limits = material.limits_for(block);
         if !runs.iter().any(|run| run.limits == limits) {
-            let next =
-                program.steps.iter().rposition(|step| step.block() == Some(index)).map(|last| last + 1);
+            let next = program
+                .steps
+                .iter()
+                .rposition(|step| step.block() == Some(index))
+                .map(|last| last + 1);
             let stop = next.filter(|&next| next < program.steps.len());
-            runs.push(Run { selected: None, stop, limits, expects_crash: block.expect == Expect::Crashes });
+            runs.push(Run {
+                selected: None,
+                stop,
+                limits,
+                expects_crash: block.expect == Expect::Crashes,
+            });
         }
     }
     for (step, owner) in program.steps.iter().enumerate() {
         if let Owner::Prompt(index, number) = *owner
             && let block = material.block(index)
             && block.runs()
-            && let Some(ExpectedFailure::Panic(_)) =
-                block.valid_transcript().and_then(|transcript| transcript.prompts[number].failure())
+            && let Some(ExpectedFailure::Panic(_)) = block
+                .valid_transcript()
+                .and_then(|transcript| transcript.prompts[number].failure())
         {
             runs.push(Run {
                 selected: Some(step),

@@ -56,12 +56,16 @@ const OPENING: &str = "if __dtrun::_true() {";
 /// `let x = todo!();`, the rest is still unreachable, and so the value becomes `()`.
 pub(super) fn choices(evaluates: &Evaluates) -> &'static [Bypass] {
     match evaluates {
-        Evaluates::Value { has_else: false, .. } => {
-            &[Bypass(OPENING, "} else { __dtrun::_any() }"), Bypass(OPENING, ";}")]
-        }
-        Evaluates::Value { has_else: true, .. } => {
-            &[Bypass("(if __dtrun::_true() {", "} else { __dtrun::_any() })")]
-        }
+        Evaluates::Value {
+            has_else: false, ..
+        } => &[
+            Bypass(OPENING, "} else { __dtrun::_any() }"),
+            Bypass(OPENING, ";}"),
+        ],
+        Evaluates::Value { has_else: true, .. } => &[Bypass(
+            "(if __dtrun::_true() {",
+            "} else { __dtrun::_any() })",
+        )],
         Evaluates::Everything | Evaluates::Nothing => &[Bypass(OPENING, "}")],
     }
 }
@@ -100,8 +104,16 @@ impl Room {
 
     /// The bypasses that the text alone calls for.
     pub(crate) fn first_attempt(&self, program: usize) -> Bypasses<'_> {
-        let taken = self.statements.iter().map(|statement| usize::from(statement.plainly_diverges)).collect();
-        Bypasses { room: self, program, taken }
+        let taken = self
+            .statements
+            .iter()
+            .map(|statement| usize::from(statement.plainly_diverges))
+            .collect();
+        Bypasses {
+            room: self,
+            program,
+            taken,
+        }
     }
 }
 
@@ -116,7 +128,13 @@ impl Bypasses<'_> {
             }
         }
         for (number, &at) in self.room.checkpoints.iter().enumerate() {
-            put(at, &format!("__dtrun::_keep(\"{CHECKPOINT_PREFIX}{}_{number}_\");", self.program));
+            put(
+                at,
+                &format!(
+                    "__dtrun::_keep(\"{CHECKPOINT_PREFIX}{}_{number}_\");",
+                    self.program
+                ),
+            );
         }
     }
 
@@ -124,7 +142,9 @@ impl Bypasses<'_> {
     pub(crate) fn first_dead_end(&self, reached: &Reached) -> Option<usize> {
         let has = |checkpoint| reached.0.contains(&(self.program, checkpoint));
         self.room.statements.iter().position(|statement| {
-            statement.checkpoints.is_some_and(|around| has(around.before) && !has(around.after))
+            statement
+                .checkpoints
+                .is_some_and(|around| has(around.before) && !has(around.after))
         })
     }
 

@@ -60,12 +60,28 @@ impl Ticket {
     /// Runs the program numbered `entry` in its batch, with the step `selected` that is otherwise
     /// passed over, and stops on reaching `stop`.
     pub(crate) fn new(entry: usize, selected: Option<usize>, stop: Option<usize>) -> Self {
-        let number =
-            |value: Option<usize>| value.and_then(|value| u32::try_from(value).ok()).unwrap_or(u32::MAX);
+        let number = |value: Option<usize>| {
+            value
+                .and_then(|value| u32::try_from(value).ok())
+                .unwrap_or(u32::MAX)
+        };
         let random = RandomState::new().hash_one(entry);
-        let key = [0, 32].map(|shift| (random >> shift & 0xffff_ffff).try_into().unwrap_or_default());
-        let words = [key[0], key[1], number(Some(entry)), number(selected), number(stop)];
-        Self { key, bytes: words.into_iter().flat_map(u32::to_le_bytes).collect() }
+        let key = [0, 32].map(|shift| {
+            (random >> shift & 0xffff_ffff)
+                .try_into()
+                .unwrap_or_default()
+        });
+        let words = [
+            key[0],
+            key[1],
+            number(Some(entry)),
+            number(selected),
+            number(stop),
+        ];
+        Self {
+            key,
+            bytes: words.into_iter().flat_map(u32::to_le_bytes).collect(),
+        }
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -206,10 +222,23 @@ pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: b
         (true, _) => "",
     };
     let module = format!("\n{allowance} mod __dtrun {{{COMMON}{}}}\n", parts.concat());
-    if has_std { module } else { module.replace("::std::", "::core::") }
+    if has_std {
+        module
+    } else {
+        module.replace("::std::", "::core::")
+    }
 }
 
 /// Every text here, for the cache's key: a change to the harness can change an outcome.
 pub(crate) fn all_text() -> String {
-    [COMMON, NOT_RUN, RUN, STREAMS, SERVER_SOURCE, IMPORTS, FINISH].concat()
+    [
+        COMMON,
+        NOT_RUN,
+        RUN,
+        STREAMS,
+        SERVER_SOURCE,
+        IMPORTS,
+        FINISH,
+    ]
+    .concat()
 }

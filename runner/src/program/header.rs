@@ -10,14 +10,25 @@ use crate::{
 };
 
 pub(super) fn write(program: &mut Program, recipe: &Recipe) {
-    let snippets =
-        || recipe.parts.iter().flat_map(|part| part.snippets.iter().map(|snippet| (part.owner(), snippet)));
+    let snippets = || {
+        recipe
+            .parts
+            .iter()
+            .flat_map(|part| part.snippets.iter().map(|snippet| (part.owner(), snippet)))
+    };
     let has_attribute = |name: &str| {
-        snippets()
-            .any(|(_, s)| s.shape.attributes.iter().any(|at| s.code.as_str()[at.clone()].contains(name)))
+        snippets().any(|(_, s)| {
+            s.shape
+                .attributes
+                .iter()
+                .any(|at| s.code.as_str()[at.clone()].contains(name))
+        })
     };
     let expects_warning = recipe.parts.iter().any(|part| {
-        part.role == Role::Subject && part.block.is_some_and(|(_, block)| block.expect == Expect::Warns)
+        part.role == Role::Subject
+            && part
+                .block
+                .is_some_and(|(_, block)| block.expect == Expect::Warns)
     });
 
     if recipe.context.test_attributes.is_empty() && !expects_warning {
@@ -32,15 +43,26 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     // Attributes that would work on a module stay out of the header, so more blocks share one.
     let are_local = snippets().all(|(_, snippet)| snippet.shape.attributes_are_local);
     let generated = program.text.len();
-    for (_, part) in recipe.parts.iter().enumerate().filter(|(index, _)| !recipe.has_own_lints(*index)) {
-        for (snippet, attribute) in
-            part.snippets.iter().flat_map(|s| s.shape.attributes.iter().map(move |at| (s, at)))
+    for (_, part) in recipe
+        .parts
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !recipe.has_own_lints(*index))
+    {
+        for (snippet, attribute) in part
+            .snippets
+            .iter()
+            .flat_map(|s| s.shape.attributes.iter().map(move |at| (s, at)))
         {
             copy_line(program, part.owner(), snippet, attribute.clone());
         }
     }
     program.own(None);
-    program.header[0] = 0..if are_local { generated } else { program.text.len() };
+    program.header[0] = 0..if are_local {
+        generated
+    } else {
+        program.text.len()
+    };
 
     // This lint, too, looks at the crate as a whole.
     program.can_share_crate &= !program.text.as_str().contains("unused_crate_dependencies");
@@ -67,7 +89,9 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
         program.own(None);
         if let Some(library) = injected(recipe).filter(|_| needs_root(true) == at_root) {
             program.path_roots.insert(library.to_owned());
-            program.push(&format!("#[allow(unused_extern_crates)] extern crate r#{library};\n"));
+            program.push(&format!(
+                "#[allow(unused_extern_crates)] extern crate r#{library};\n"
+            ));
         }
         if at_root {
             program.header[1] = start..program.text.len();
@@ -79,7 +103,12 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
     }
 }
 
-fn copy_line(program: &mut Program, owner: super::Owner, snippet: &Snippet, range: std::ops::Range<usize>) {
+fn copy_line(
+    program: &mut Program,
+    owner: super::Owner,
+    snippet: &Snippet,
+    range: std::ops::Range<usize>,
+) {
     program.own(Some(owner));
     program.text.push_range(&snippet.code, range);
     program.push("\n");
@@ -87,7 +116,9 @@ fn copy_line(program: &mut Program, owner: super::Owner, snippet: &Snippet, rang
 
 /// The library, if rustdoc would add an `extern crate` for it.
 fn injected<'a>(recipe: &Recipe<'a>) -> Option<&'a str> {
-    let library = recipe.library.filter(|name| *name != "std" && !recipe.context.no_crate_inject)?;
+    let library = recipe
+        .library
+        .filter(|name| *name != "std" && !recipe.context.no_crate_inject)?;
     let snippets = || recipe.parts.iter().flat_map(|part| part.snippets);
     let declares = |snippet: &Snippet| {
         snippet

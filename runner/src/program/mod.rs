@@ -66,12 +66,17 @@ pub(crate) struct Part<'a> {
 
 impl<'a> Part<'a> {
     pub(crate) fn owner(&self) -> Owner {
-        self.block.map_or(Owner::Config, |(index, _)| Owner::Block(index))
+        self.block
+            .map_or(Owner::Config, |(index, _)| Owner::Block(index))
     }
 
     /// The same part, in a program that is not to decide it.
     pub(crate) fn with_subject_as(self, role: Role) -> Self {
-        if self.role == Role::Subject { Self { role, ..self } } else { self }
+        if self.role == Role::Subject {
+            Self { role, ..self }
+        } else {
+            self
+        }
     }
 
     pub(crate) fn transcript(&self) -> Option<&'a crate::transcript::Transcript> {
@@ -102,7 +107,9 @@ impl Recipe<'_> {
     /// Whether a part's lint levels go on its own braces, so that they spare the members before it.
     fn has_own_lints(&self, index: usize) -> bool {
         let part = &self.parts[index];
-        let follows_member = self.parts[..index].last().is_some_and(|earlier| earlier.role != Role::Prelude);
+        let follows_member = self.parts[..index]
+            .last()
+            .is_some_and(|earlier| earlier.role != Role::Prelude);
         let is_nested = self
             .parts
             .last()
@@ -111,7 +118,10 @@ impl Recipe<'_> {
         follows_member
             && is_nested
             && !part.is_flat
-            && part.snippets.iter().all(|snippet| snippet.shape.attributes_are_lints)
+            && part
+                .snippets
+                .iter()
+                .all(|snippet| snippet.shape.attributes_are_lints)
     }
 }
 
@@ -158,7 +168,9 @@ pub(crate) struct Program {
 
 impl Program {
     pub(crate) fn owner_at(&self, offset: usize) -> Option<Owner> {
-        self.owners[..self.owners.partition_point(|&(start, _)| start <= offset)].last()?.1
+        self.owners[..self.owners.partition_point(|&(start, _)| start <= offset)]
+            .last()?
+            .1
     }
 
     /// Whether it nests more braces than rustc's usual stack is sure to hold.
@@ -186,7 +198,10 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
         shape.is_parsed()
             && !shape.mentions.needs_own_crate
             && !shape.impls.has_foreign_trait_impl()
-            && shape.mains.iter().all(|main| main.style != MainStyle::Opaque)
+            && shape
+                .mains
+                .iter()
+                .all(|main| main.style != MainStyle::Opaque)
     };
     let mut program = Program {
         text: MappedText::default(),
@@ -197,7 +212,11 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
         path_roots: BTreeSet::new(),
         entry: Entry::Wrapper,
         uses_harness: false,
-        can_share_crate: recipe.parts.iter().flat_map(|part| part.snippets).all(shares),
+        can_share_crate: recipe
+            .parts
+            .iter()
+            .flat_map(|part| part.snippets)
+            .all(shares),
         owners: Vec::new(),
         depth: 0,
     };
@@ -205,7 +224,9 @@ pub(crate) fn assemble(recipe: &Recipe) -> Program {
     body::write(&mut program, recipe);
     program.own(None);
     for snippet in recipe.parts.iter().flat_map(|part| part.snippets) {
-        program.path_roots.extend(snippet.shape.mentions.path_roots.iter().cloned());
+        program
+            .path_roots
+            .extend(snippet.shape.mentions.path_roots.iter().cloned());
     }
     program.can_share_crate &= program.entry != Entry::Foreign && !program.is_deep();
     program

@@ -19,7 +19,11 @@ pub(crate) const FILE_PREFIX: &str = "__dtrun_file_";
 pub(crate) const WAYPOINT_BYTES: usize = 24;
 
 fn channel(target: &Target, runs: bool) -> Channel {
-    if runs { Channel::of(target) } else { Channel::None }
+    if runs {
+        Channel::of(target)
+    } else {
+        Channel::None
+    }
 }
 
 /// The harness imports its host's functions, which `forbid(unsafe_code)` would reject.
@@ -57,7 +61,11 @@ pub(crate) fn alone(program: &Program, target: &Target, runs: bool, bypasses: &B
 
 /// What programs must have in common to share a crate.
 pub(crate) fn header(program: &Program) -> String {
-    program.header.iter().map(|range| &program.text.as_str()[range.clone()]).collect()
+    program
+        .header
+        .iter()
+        .map(|range| &program.text.as_str()[range.clone()])
+        .collect()
 }
 
 /// The program as the module numbered `index`. Its header is blanked, so offsets stay the same.
@@ -65,8 +73,10 @@ pub(crate) fn module(program: &Program, index: usize) -> String {
     let mut text = program.text.as_str().to_owned();
     program.room.first_attempt(index).fill(&mut text);
     for range in &program.header {
-        let blank: String =
-            text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+        let blank: String = text[range.clone()]
+            .bytes()
+            .map(|byte| if byte == b'\n' { '\n' } else { ' ' })
+            .collect();
         text.replace_range(range.clone(), &blank);
     }
     if program.uses_harness || program.entry != Entry::Wrapper {
@@ -84,16 +94,25 @@ pub(crate) fn module_file(index: usize) -> String {
 
 /// Whether a batch that has this program's header can be a server, which takes `unsafe` code.
 pub(crate) fn can_serve(program: &Program, target: &Target) -> bool {
-    cfg!(target_os = "linux") && target.platform == Platform::Native && !header(program).contains("forbid")
+    cfg!(target_os = "linux")
+        && target.platform == Platform::Native
+        && !header(program).contains("forbid")
 }
 
 /// The root of a batch, whose modules are in files of their own: no stray bracket or quote in one
 /// can then reach another.
 pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> String {
-    let mut root = programs.first().map(|first| header(first)).unwrap_or_default();
+    let mut root = programs
+        .first()
+        .map(|first| header(first))
+        .unwrap_or_default();
     let mut table = String::new();
     for (index, program) in programs.iter().enumerate() {
-        let main = if program.entry == Entry::Wrapper { "main" } else { "__dtrun_main" };
+        let main = if program.entry == Entry::Wrapper {
+            "main"
+        } else {
+            "__dtrun_main"
+        };
         // Some lints are about what a crate exports, so the modules are public, and so need docs.
         let _ = writeln!(
             root,
@@ -102,14 +121,32 @@ pub(crate) fn batch(programs: &[&Program], target: &Target, runs: bool) -> Strin
         );
         let _ = write!(table, "{MODULE_PREFIX}{index}_::{main},");
     }
-    let _ = writeln!(root, "#[used] static __DTRUN_MAINS: [fn(); {}] = [{table}];", programs.len());
+    let _ = writeln!(
+        root,
+        "#[used] static __DTRUN_MAINS: [fn(); {}] = [{table}];",
+        programs.len()
+    );
     root.push_str(match (runs, target.has_std) {
-        (true, _) => "fn main() { let _guard = __dtrun::_Guard; __DTRUN_MAINS[__dtrun::_start()]() }",
+        (true, _) => {
+            "fn main() { let _guard = __dtrun::_Guard; __DTRUN_MAINS[__dtrun::_start()]() }"
+        }
         (false, true) => "fn main() {}",
         (false, false) => "",
     });
-    let is_served = runs && programs.first().is_some_and(|first| can_serve(first, target));
-    let channel = if is_served { Channel::Served } else { channel(target, runs) };
-    root.push_str(&harness::source(channel, target.has_std, true, root.contains("forbid")));
+    let is_served = runs
+        && programs
+            .first()
+            .is_some_and(|first| can_serve(first, target));
+    let channel = if is_served {
+        Channel::Served
+    } else {
+        channel(target, runs)
+    };
+    root.push_str(&harness::source(
+        channel,
+        target.has_std,
+        true,
+        root.contains("forbid"),
+    ));
     admit_imports(root, channel)
 }

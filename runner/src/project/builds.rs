@@ -59,7 +59,10 @@ struct Prepared {
 impl Need {
     fn is_for(&self, target: &Target) -> bool {
         self.platforms.contains(&target.platform)
-            && self.only_for.as_ref().is_none_or(|names| is_for(names, target))
+            && self
+                .only_for
+                .as_ref()
+                .is_none_or(|names| is_for(names, target))
     }
 }
 
@@ -73,7 +76,11 @@ impl Builds {
         let mut errors = Vec::new();
         if let Some(package) = &site.package {
             for &member in &package.members {
-                errors.extend(self.broken.get(&((package.workspace, member), platform.clone())).cloned());
+                errors.extend(
+                    self.broken
+                        .get(&((package.workspace, member), platform.clone()))
+                        .cloned(),
+                );
             }
         }
         errors
@@ -82,7 +89,10 @@ impl Builds {
     /// The docs of a member's library on each platform where it builds.
     pub(crate) fn docs(&self, member: Member) -> impl Iterator<Item = (&Platform, &LibraryDocs)> {
         self.targets.iter().filter_map(move |target| {
-            Some((&target.platform, self.docs.get(&(member, target.platform.clone()))?))
+            Some((
+                &target.platform,
+                self.docs.get(&(member, target.platform.clone()))?,
+            ))
         })
     }
 
@@ -101,7 +111,10 @@ impl Builds {
     /// The docs of every library on every platform, in a fixed order.
     pub(crate) fn all_docs(&self) -> impl Iterator<Item = &LibraryDocs> {
         let members: BTreeSet<_> = self.docs.keys().map(|(member, _)| *member).collect();
-        members.into_iter().flat_map(|member| self.docs(member)).map(|(_, docs)| docs)
+        members
+            .into_iter()
+            .flat_map(|member| self.docs(member))
+            .map(|(_, docs)| docs)
     }
 
     /// Builds what `needs` ask for on these platforms. Some may have been built for other sites before.
@@ -113,12 +126,30 @@ impl Builds {
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<(), Error> {
         let mut new_platforms = platforms.to_vec();
-        new_platforms.retain(|platform| self.targets.iter().all(|target| target.platform != *platform));
-        self.targets.extend(project.targets(&new_platforms, announce)?.into_iter().map(Arc::new));
+        new_platforms.retain(|platform| {
+            self.targets
+                .iter()
+                .all(|target| target.platform != *platform)
+        });
+        self.targets.extend(
+            project
+                .targets(&new_platforms, announce)?
+                .into_iter()
+                .map(Arc::new),
+        );
 
         let mut pending = Vec::new();
-        for target in self.targets.iter().filter(|target| platforms.contains(&target.platform)) {
-            pending.push((target.clone(), self.unversioned.remove(&target.platform).unwrap_or_default()));
+        for target in self
+            .targets
+            .iter()
+            .filter(|target| platforms.contains(&target.platform))
+        {
+            pending.push((
+                target.clone(),
+                self.unversioned
+                    .remove(&target.platform)
+                    .unwrap_or_default(),
+            ));
         }
         let prepared: Vec<_> = pending
             .into_par_iter()
@@ -128,19 +159,33 @@ impl Builds {
             self.record(project, platform)?;
         }
 
-        let first_failure = self.problems.iter().find(|problem| problem.severity == crate::Severity::Error);
+        let first_failure = self
+            .problems
+            .iter()
+            .find(|problem| problem.severity == crate::Severity::Error);
         match first_failure {
-            Some(failure) if self.environments.is_empty() => Err(Error::Build(failure.message.clone())),
+            Some(failure) if self.environments.is_empty() => {
+                Err(Error::Build(failure.message.clone()))
+            }
             _ => Ok(()),
         }
     }
 
     /// Gives each site its environment. A site goes without one only if an error says why.
     fn record(&mut self, project: &Project, prepared: Prepared) -> Result<(), Error> {
-        let Prepared { target, sites, runs, docs, unversioned } = prepared;
-        self.unversioned.insert(target.platform.clone(), unversioned);
+        let Prepared {
+            target,
+            sites,
+            runs,
+            docs,
+            unversioned,
+        } = prepared;
+        self.unversioned
+            .insert(target.platform.clone(), unversioned);
         for (member, docs) in docs {
-            self.docs.entry((member, target.platform.clone())).or_insert(docs);
+            self.docs
+                .entry((member, target.platform.clone()))
+                .or_insert(docs);
         }
         for run in &runs {
             for (&member, result) in &run.results {
@@ -149,7 +194,10 @@ impl Builds {
                     Ok(build) => absent_warning(at, &target, build),
                     Err(why) => {
                         let error = Problem::error(at, why);
-                        self.broken.insert(((run.workspace, member), target.platform.clone()), error.clone());
+                        self.broken.insert(
+                            ((run.workspace, member), target.platform.clone()),
+                            error.clone(),
+                        );
                         Some(error)
                     }
                 };
@@ -162,9 +210,15 @@ impl Builds {
         }
         for site in sites {
             if let Some(build) = build_of(&site, &runs) {
-                let environment =
-                    Environment::new(self.environments.len(), project, &site, target.clone(), build)?;
-                self.environments.insert((site.id, target.platform.clone()), environment);
+                let environment = Environment::new(
+                    self.environments.len(),
+                    project,
+                    &site,
+                    target.clone(),
+                    build,
+                )?;
+                self.environments
+                    .insert((site.id, target.platform.clone()), environment);
             }
         }
         Ok(())
@@ -185,9 +239,12 @@ fn prepare(
     // A member may have been built twice. Its docs come from the build that was made for it alone.
     let mut documented: BTreeMap<Member, &Site> = BTreeMap::new();
     for need in needs.iter().filter(|need| need.docs) {
-        let Some(package) = &need.site.package else { continue };
+        let Some(package) = &need.site.package else {
+            continue;
+        };
         for &member in &package.members {
-            if package.members.len() == 1 || !documented.contains_key(&(package.workspace, member)) {
+            if package.members.len() == 1 || !documented.contains_key(&(package.workspace, member))
+            {
                 documented.insert((package.workspace, member), &need.site);
             }
         }
@@ -214,19 +271,30 @@ fn prepare(
             Err(error) => return Err(error),
         }
     }
-    Ok(Prepared { target, sites, runs, docs, unversioned })
+    Ok(Prepared {
+        target,
+        sites,
+        runs,
+        docs,
+        unversioned,
+    })
 }
 
 /// The number of the call of cargo that was made for a site in a package.
 fn run_for(site: &Site, runs: &[CargoRun]) -> usize {
     let is_for_site = |run: &CargoRun| run.sites.iter().any(|other| other.id == site.id);
-    runs.iter().position(is_for_site).expect("cargo was called for every site in a package")
+    runs.iter()
+        .position(is_for_site)
+        .expect("cargo was called for every site in a package")
 }
 
 /// `None` if one of the site's libraries does not build.
 fn build_of(site: &Site, runs: &[CargoRun]) -> Option<Build> {
     let Some(package) = &site.package else {
-        return Some(Build { cwd: site.folder.clone(), ..Build::default() });
+        return Some(Build {
+            cwd: site.folder.clone(),
+            ..Build::default()
+        });
     };
     let results = &runs[run_for(site, runs)].results;
     let mut build = results[&package.members[0]].as_ref().ok()?.clone();
@@ -260,7 +328,9 @@ pub(super) fn package<'p>(project: &'p Project, (workspace, member): Member) -> 
 
 fn manifest(project: &Project, member: Member) -> Location {
     Location {
-        file: project.own_checkout().shown(&package(project, member).folder.join(MANIFEST)),
+        file: project
+            .own_checkout()
+            .shown(&package(project, member).folder.join(MANIFEST)),
         line: 1,
         column: 1,
         excerpt: None,

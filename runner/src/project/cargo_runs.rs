@@ -38,9 +38,14 @@ pub(super) fn build(
 ) -> Result<Vec<CargoRun>, Error> {
     let mut runs: Vec<CargoRun> = Vec::new();
     for site in sites {
-        let Some(package) = &site.package else { continue };
+        let Some(package) = &site.package else {
+            continue;
+        };
         let features = features_of_site(project, site, package, &target.platform)?;
-        match runs.iter_mut().find(|run| run.workspace == package.workspace && run.features == features) {
+        match runs
+            .iter_mut()
+            .find(|run| run.workspace == package.workspace && run.features == features)
+        {
             Some(run) => run.sites.push(site.clone()),
             None => runs.push(CargoRun {
                 workspace: package.workspace,
@@ -75,7 +80,9 @@ impl CargoRun {
         let companions = self.companions(project, &target.platform)?;
         let mut selected = Vec::new();
         for (number, member) in workspace.members.iter().enumerate() {
-            if needed.contains(&number) || companions.iter().any(|other| other.folder == member.folder) {
+            if needed.contains(&number)
+                || companions.iter().any(|other| other.folder == member.folder)
+            {
                 selected.push(member);
             }
         }
@@ -84,23 +91,44 @@ impl CargoRun {
         if project.is_own_workspace(self.workspace) {
             // `-F` may name a feature of a member that another call builds, which cargo would refuse here.
             let all_selected = project.selected()?;
-            features.named.retain(|name| has_feature(&selected, name) || !has_feature(&all_selected, name));
+            features
+                .named
+                .retain(|name| has_feature(&selected, name) || !has_feature(&all_selected, name));
         }
 
         let names: Vec<_> = selected.iter().map(|package| package.name()).collect();
-        announce(&format!("Building {} for {}", names.join(", "), target.platform));
+        announce(&format!(
+            "Building {} for {}",
+            names.join(", "),
+            target.platform
+        ));
         let host = &project.host;
-        let request =
-            Request { workspace, selected: &selected, target, features: &features, cancel: host.cancel };
-        let wanted: Vec<_> = needed.iter().map(|&member| &workspace.members[member]).collect();
-        self.results = needed.into_iter().zip(cargo.build(&request, &wanted, &host.work)?).collect();
+        let request = Request {
+            workspace,
+            selected: &selected,
+            target,
+            features: &features,
+            cancel: host.cancel,
+        };
+        let wanted: Vec<_> = needed
+            .iter()
+            .map(|&member| &workspace.members[member])
+            .collect();
+        self.results = needed
+            .into_iter()
+            .zip(cargo.build(&request, &wanted, &host.work)?)
+            .collect();
         Ok(())
     }
 
     /// The selected members to build as well. cargo unifies features over all that is selected, so the
     /// selection is the one that `cargo test` would make, unless a few files were asked for and no
     /// flag says more. Members whose own settings choose other features or platforms stay out.
-    fn companions<'p>(&self, project: &'p Project, platform: &Platform) -> Result<Vec<&'p Package>, Error> {
+    fn companions<'p>(
+        &self,
+        project: &'p Project,
+        platform: &Platform,
+    ) -> Result<Vec<&'p Package>, Error> {
         let config = project.host.config;
         let is_only_files = !config.sources.is_empty()
             && self.features.named.is_empty()
@@ -113,7 +141,10 @@ impl CargoRun {
         for member in project.selected()? {
             let settings = project.member_settings(member)?;
             let is_for_platform = settings.platforms.contains(platform)
-                || self.sites.iter().any(|site| Arc::ptr_eq(&site.settings, &settings));
+                || self
+                    .sites
+                    .iter()
+                    .any(|site| Arc::ptr_eq(&site.settings, &settings));
             if is_for_platform && settings.features_for(platform) == self.features {
                 companions.push(member);
             }
@@ -125,8 +156,12 @@ impl CargoRun {
 /// Whether one of the packages has a feature, written `FEATURE` or `PACKAGE/FEATURE`.
 fn has_feature(packages: &[&Package], feature: &str) -> bool {
     match feature.split_once('/') {
-        Some((owner, _)) => packages.iter().any(|package| package.name() == owner.trim_end_matches('?')),
-        None => packages.iter().any(|package| package.features().any(|own| own == feature)),
+        Some((owner, _)) => packages
+            .iter()
+            .any(|package| package.name() == owner.trim_end_matches('?')),
+        None => packages
+            .iter()
+            .any(|package| package.features().any(|own| own == feature)),
     }
 }
 
@@ -142,24 +177,44 @@ fn features_of_site(
     if !project.is_own_workspace(package.workspace) {
         let is_its_own_file = site.settings.root.starts_with(&workspace.root)
             && !Arc::ptr_eq(&site.settings, &project.settings);
-        return Ok(if is_its_own_file { site.settings.features_for(platform) } else { Features::default() });
+        return Ok(if is_its_own_file {
+            site.settings.features_for(platform)
+        } else {
+            Features::default()
+        });
     }
     let mut choices = Vec::new();
     for &member in &package.members {
-        choices.push(project.member_settings(&workspace.members[member])?.features_for(platform));
+        choices.push(
+            project
+                .member_settings(&workspace.members[member])?
+                .features_for(platform),
+        );
     }
     choices.dedup();
-    Ok(if choices.len() == 1 { choices.remove(0) } else { site.settings.features_for(platform) })
+    Ok(if choices.len() == 1 {
+        choices.remove(0)
+    } else {
+        site.settings.features_for(platform)
+    })
 }
 
 fn unversioned_libraries(build: &Build) -> Vec<UnversionedLibrary> {
     let mut libraries = Vec::new();
     for pair in build.flags.windows(2).filter(|pair| pair[0] == "--extern") {
-        let Some((_, file)) = pair[1].split_once('=') else { continue };
+        let Some((_, file)) = pair[1].split_once('=') else {
+            continue;
+        };
         // Other libraries are named `libNAME-HASH`, and a crate's name has no hyphen.
-        if Path::new(file).file_name().is_some_and(|name| !name.as_encoded_bytes().contains(&b'-')) {
+        if Path::new(file)
+            .file_name()
+            .is_some_and(|name| !name.as_encoded_bytes().contains(&b'-'))
+        {
             let file = build.cwd.join(file);
-            libraries.push(UnversionedLibrary { stamp: dtrun_targets::stamp([&file]), file });
+            libraries.push(UnversionedLibrary {
+                stamp: dtrun_targets::stamp([&file]),
+                file,
+            });
         }
     }
     libraries
@@ -167,7 +222,10 @@ fn unversioned_libraries(build: &Build) -> Vec<UnversionedLibrary> {
 
 /// Blocks must not be checked against a library that a later build has given other features.
 fn require_unchanged(project: &Project, libraries: &[UnversionedLibrary]) -> Result<(), Error> {
-    match libraries.iter().find(|library| dtrun_targets::stamp([&library.file]) != library.stamp) {
+    match libraries
+        .iter()
+        .find(|library| dtrun_targets::stamp([&library.file]) != library.stamp)
+    {
         Some(library) => Err(Error::Build(format!(
             "members with different features in their dtrun.toml each rebuild `{}`; check them one at a time, with `-p`",
             project.own_checkout().shown(&library.file).display()

@@ -62,7 +62,8 @@ pub(crate) fn root_of(folder: &Path) -> (&Path, bool) {
 impl Checkout {
     pub(crate) fn open(root: &Path, is_marked: bool, cwd: &Path) -> Result<Self, Error> {
         Ok(Self {
-            handle: Dir::open_ambient_dir(root, cap_std::ambient_authority()).map_err(Error::io(root))?,
+            handle: Dir::open_ambient_dir(root, cap_std::ambient_authority())
+                .map_err(Error::io(root))?,
             root: root.to_owned(),
             cwd: cwd.to_owned(),
             listed: (!is_marked).then(OnceLock::new),
@@ -109,7 +110,9 @@ impl Checkout {
                 return Visible::default();
             }
             let is_listed = |path: &Path| {
-                listed.flatten().is_none_or(|(base, globs)| globs.covers(&paths::relative(path, base)))
+                listed
+                    .flatten()
+                    .is_none_or(|(base, globs)| globs.covers(&paths::relative(path, base)))
             };
             // This is a walk of its own, since a build script may have made files since the sources were
             // found. What cannot be read stays invisible, so whatever needs it fails.
@@ -125,7 +128,8 @@ impl Checkout {
     }
 
     pub(crate) fn is_visible(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|real| self.visible().files.contains(&real))
+        path.canonicalize()
+            .is_ok_and(|real| self.visible().files.contains(&real))
     }
 
     /// Whether a real path is a folder with visible files in it.
@@ -134,7 +138,10 @@ impl Checkout {
     }
 
     /// The visible files at or below a path, and the links there that lead to one.
-    pub(crate) fn visible_below<'a>(&'a self, path: &Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+    pub(crate) fn visible_below<'a>(
+        &'a self,
+        path: &Path,
+    ) -> impl Iterator<Item = &'a Path> + use<'a> {
         let start = path.to_owned();
         self.visible()
             .files
@@ -144,7 +151,9 @@ impl Checkout {
     }
 
     fn read(&self, path: &Path, most_bytes: usize) -> Result<Vec<u8>, Error> {
-        let bytes = path.canonicalize().and_then(|real| self.read_real(&real, most_bytes));
+        let bytes = path
+            .canonicalize()
+            .and_then(|real| self.read_real(&real, most_bytes));
         bytes.map_err(Error::io(&self.shown(path)))
     }
 
@@ -154,14 +163,18 @@ impl Checkout {
     }
 
     fn read_real(&self, real: &Path, most_bytes: usize) -> io::Result<Vec<u8>> {
-        let inside =
-            real.strip_prefix(&self.root).map_err(|_| io::Error::other("it leads outside the project"))?;
+        let inside = real
+            .strip_prefix(&self.root)
+            .map_err(|_| io::Error::other("it leads outside the project"))?;
         let metadata = self.handle.metadata(inside)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
         if metadata.len() > most_bytes as u64 {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", most_bytes >> 20)));
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                most_bytes >> 20
+            )));
         }
         let mut bytes = Vec::new();
         self.handle.open(inside)?.read_to_end(&mut bytes)?;
@@ -172,10 +185,9 @@ impl Checkout {
         if self.is_visible(path) {
             return Ok(());
         }
-        let why = path
-            .metadata()
-            .err()
-            .unwrap_or_else(|| io::Error::other("it is hidden, ignored by git, or outside the project"));
+        let why = path.metadata().err().unwrap_or_else(|| {
+            io::Error::other("it is hidden, ignored by git, or outside the project")
+        });
         Err(Error::io(&self.shown(path))(why))
     }
 
@@ -197,11 +209,14 @@ impl Checkout {
 
     /// Changes when any visible file does, other than Markdown and dtrun's own cache.
     pub(crate) fn data_stamp(&self) -> Key {
-        let is_data =
-            |file: &&PathBuf| !paths::is_markdown(file) && !paths::has_extension(file, &["dtrun-cache"]);
-        *self
-            .data_stamp
-            .get_or_init(|| Key::of(dtrun_targets::stamp(self.visible().files.iter().filter(is_data))))
+        let is_data = |file: &&PathBuf| {
+            !paths::is_markdown(file) && !paths::has_extension(file, &["dtrun-cache"])
+        };
+        *self.data_stamp.get_or_init(|| {
+            Key::of(dtrun_targets::stamp(
+                self.visible().files.iter().filter(is_data),
+            ))
+        })
     }
 
     /// Reads a source. It may be hidden, since the operator chose it; but a link, which a
@@ -229,10 +244,14 @@ impl Checkout {
         match (fault, String::from_utf8(bytes)) {
             (None, Ok(text)) => Ok(SourceFile::new(path.to_owned(), shown, text)),
             (at, text) => {
-                let bytes = text.map_or_else(std::string::FromUtf8Error::into_bytes, String::into_bytes);
+                let bytes =
+                    text.map_or_else(std::string::FromUtf8Error::into_bytes, String::into_bytes);
                 let line = memchr::memchr_iter(b'\n', &bytes[..at.unwrap_or_default()]).count() + 1;
                 let why = format!("line {line} is not UTF-8 text; save the file as UTF-8");
-                Err(Error::Io { path: shown, source: io::Error::new(io::ErrorKind::InvalidData, why) })
+                Err(Error::Io {
+                    path: shown,
+                    source: io::Error::new(io::ErrorKind::InvalidData, why),
+                })
             }
         }
     }
@@ -250,15 +269,22 @@ fn survey(root: &Path, entries: &[Listed]) -> Visible {
     let mut partial: HashSet<&Path> = HashSet::new();
     for Listed { path: folder, .. } in entries.iter().filter(|entry| entry.kind.is_dir()) {
         let visible_count = visible_counts.get(folder.as_path()).copied().unwrap_or(0);
-        let is_all_visible = folder.read_dir().is_ok_and(|all| all.count() == visible_count);
+        let is_all_visible = folder
+            .read_dir()
+            .is_ok_and(|all| all.count() == visible_count);
         // dtrun itself, or a build, may yet make something hidden at the root.
         if folder == root || !is_all_visible {
-            partial.extend(folder.ancestors().take_while(|above| above.starts_with(root)));
+            partial.extend(
+                folder
+                    .ancestors()
+                    .take_while(|above| above.starts_with(root)),
+            );
         }
     }
     let mut cover = Vec::new();
     for Listed { path, kind } in entries {
-        let is_topmost = !partial.contains(path.as_path()) && partial.contains(paths::folder_of(path));
+        let is_topmost =
+            !partial.contains(path.as_path()) && partial.contains(paths::folder_of(path));
         if is_topmost && (kind.is_dir() || kind.is_file()) {
             cover.push(path.clone());
         }
@@ -267,7 +293,11 @@ fn survey(root: &Path, entries: &[Listed]) -> Visible {
     let plain_files = entries.iter().filter(|entry| entry.kind.is_file());
     let mut files: BTreeSet<_> = plain_files.map(|entry| entry.path.clone()).collect();
     for link in entries.iter().filter(|entry| entry.kind.is_symlink()) {
-        if link.path.canonicalize().is_ok_and(|real| files.contains(&real)) {
+        if link
+            .path
+            .canonicalize()
+            .is_ok_and(|real| files.contains(&real))
+        {
             files.insert(link.path.clone());
         }
     }

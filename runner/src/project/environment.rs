@@ -52,7 +52,16 @@ impl Environment {
             .add(target.fingerprint())
             .add(&build.fingerprint)
             .add(harness::all_text());
-        key.add(format!("{:?}", (&build.flags, &build.env, &build.cwd, settings.compile_limits, jail)));
+        key.add(format!(
+            "{:?}",
+            (
+                &build.flags,
+                &build.env,
+                &build.cwd,
+                settings.compile_limits,
+                jail
+            )
+        ));
         Ok(Self {
             id,
             rustc: Rustc::new(toolchain, &target, &build, jail, settings.compile_limits),
@@ -87,7 +96,9 @@ impl Environment {
             Some((_, list)) => list,
             None => {
                 let list = self.rustc.print_cfg(&self.cancel)?;
-                self.cache.iter().for_each(|cache| cache.write(name, &(self.fingerprint, &list)));
+                self.cache
+                    .iter()
+                    .for_each(|cache| cache.write(name, &(self.fingerprint, &list)));
                 list
             }
         };
@@ -97,7 +108,12 @@ impl Environment {
     /// The digest of a file that the compiler read, if it could still read it.
     pub(crate) fn input_digest(&self, checkout: &Checkout, file: &Path) -> Option<Key> {
         let real = file.canonicalize().ok()?;
-        if self.build.readable.iter().any(|folder| real.starts_with(folder)) {
+        if self
+            .build
+            .readable
+            .iter()
+            .any(|folder| real.starts_with(folder))
+        {
             return std::fs::read(real).ok().map(Key::of);
         }
         checkout.digest(&real).ok()

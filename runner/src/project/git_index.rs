@@ -30,30 +30,45 @@ impl GitIndex {
         if is_plain_file(&path)? {
             // git does not verify the checksum when it reads, and that would double the time.
             let skip_checksum = true;
-            let options = Options { thread_limit: Some(1), ..Options::default() };
+            let options = Options {
+                thread_limit: Some(1),
+                ..Options::default()
+            };
             let opened = File::at(path, hash_kind(&git_folder)?, skip_checksum, options);
             file =
-                Some(opened.map_err(|error| io::Error::other(format!("git's index is damaged: {error}")))?);
+                Some(opened.map_err(|error| {
+                    io::Error::other(format!("git's index is damaged: {error}"))
+                })?);
         }
-        Ok(Self { root: root.to_owned(), file })
+        Ok(Self {
+            root: root.to_owned(),
+            file,
+        })
     }
 
     /// What is tracked inside `folder`, which is the repository's root or lies in it.
     pub(super) fn below(&self, folder: &Path) -> Vec<Tracked> {
-        let Some(file) = &self.file else { return Vec::new() };
+        let Some(file) = &self.file else {
+            return Vec::new();
+        };
         let mut prefix = Vec::new();
         for part in super::paths::relative(folder, &self.root).components() {
             prefix.extend_from_slice(part.as_os_str().as_encoded_bytes());
             prefix.push(b'/');
         }
         let mut tracked = Vec::new();
-        for entry in file.prefixed_entries(prefix.as_slice().into()).unwrap_or_default() {
+        for entry in file
+            .prefixed_entries(prefix.as_slice().into())
+            .unwrap_or_default()
+        {
             let relative = path_of(&entry.path(file)[prefix.len()..]);
             // git never writes any other kind of path, but a forged index could name a private file.
             let is_ordinary = |part| matches!(part, Component::Normal(name) if name != ".git");
             if relative.components().all(is_ordinary) {
-                tracked
-                    .push(Tracked { path: folder.join(relative), is_submodule: entry.mode.is_submodule() });
+                tracked.push(Tracked {
+                    path: folder.join(relative),
+                    is_submodule: entry.mode.is_submodule(),
+                });
             }
         }
         tracked
@@ -67,7 +82,9 @@ fn path_of(bytes: &[u8]) -> PathBuf {
 
 #[cfg(not(unix))]
 fn path_of(bytes: &[u8]) -> PathBuf {
-    Path::new(&*String::from_utf8_lossy(bytes)).components().collect()
+    Path::new(&*String::from_utf8_lossy(bytes))
+        .components()
+        .collect()
 }
 
 /// In a worktree or submodule, `.git` is a file that names the folder with git's data.
@@ -83,7 +100,11 @@ fn git_folder(root: &Path) -> io::Result<PathBuf> {
 /// The index does not say how long its hashes are. The configuration, which worktrees share, does.
 fn hash_kind(git_folder: &Path) -> io::Result<Kind> {
     let shared_folder = read_if_plain_file(&git_folder.join("commondir"))?;
-    let config = read_if_plain_file(&git_folder.join(path_of(shared_folder.trim_ascii())).join("config"))?;
+    let config = read_if_plain_file(
+        &git_folder
+            .join(path_of(shared_folder.trim_ascii()))
+            .join("config"),
+    )?;
     for line in String::from_utf8_lossy(&config).lines() {
         if let Some((key, value)) = line.split_once('=')
             && key.trim().eq_ignore_ascii_case("objectformat")
@@ -105,5 +126,9 @@ fn is_plain_file(path: &Path) -> io::Result<bool> {
 }
 
 fn read_if_plain_file(path: &Path) -> io::Result<Vec<u8>> {
-    if is_plain_file(path)? { fs::read(path) } else { Ok(Vec::new()) }
+    if is_plain_file(path)? {
+        fs::read(path)
+    } else {
+        Ok(Vec::new())
+    }
 }

@@ -51,13 +51,20 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn is_built(&self, real: &Path) -> bool {
-        self.build.readable.iter().any(|folder| real.starts_with(folder))
+        self.build
+            .readable
+            .iter()
+            .any(|folder| real.starts_with(folder))
     }
 
     /// An untrusted macro can put any name on the compiler's list.
     fn read(&self, path: &Path) -> Option<(Arc<SourceFile>, Key)> {
         let is_open = !self.is_untrusted || self.is_built(&path.canonicalize().ok()?);
-        let bytes = if is_open { std::fs::read(path).ok() } else { self.checkout.read_visible(path).ok() }?;
+        let bytes = if is_open {
+            std::fs::read(path).ok()
+        } else {
+            self.checkout.read_visible(path).ok()
+        }?;
         let digest = Key::of(&bytes);
         // What `include_bytes!` reads need not be text.
         Some((
@@ -93,9 +100,15 @@ impl LibraryDocs {
         target: &Target,
         build: &Build,
     ) -> Result<Option<Self>, Error> {
-        let Some(library) = &build.library else { return Ok(None) };
+        let Some(library) = &build.library else {
+            return Ok(None);
+        };
         let host = &project.host;
-        let reader = Reader { checkout: &site.checkout, build, is_untrusted: host.is_untrusted };
+        let reader = Reader {
+            checkout: &site.checkout,
+            build,
+            is_untrusted: host.is_untrusted,
+        };
 
         let name = KeyBuilder::new()
             .add(library.root.as_os_str().as_encoded_bytes())
@@ -107,12 +120,18 @@ impl LibraryDocs {
             .add(&build.fingerprint)
             .add(format!("{:?}", (&library.flags, &build.env)))
             .finish();
-        let entry =
-            site.cache.as_ref().and_then(|cache| cache.read::<Entry>(name)).filter(|entry| entry.key == key);
+        let entry = site
+            .cache
+            .as_ref()
+            .and_then(|cache| cache.read::<Entry>(name))
+            .filter(|entry| entry.key == key);
         let (items, files) = match entry.and_then(|entry| restore(entry, &reader)) {
             Some(restored) => restored,
             None => {
-                let folder = host.work.folder().map_err(Error::io(&std::env::temp_dir()))?;
+                let folder = host
+                    .work
+                    .folder()
+                    .map_err(Error::io(&std::env::temp_dir()))?;
                 let expansion = unstable::expand(
                     &project.workspaces[member.0].cargo,
                     build,
@@ -120,18 +139,27 @@ impl LibraryDocs {
                     folder.path(),
                     host.cancel,
                 )?;
-                let mut inputs: Vec<_> =
-                    expansion.inputs.files.iter().map(|path| paths::normalized(path)).collect();
+                let mut inputs: Vec<_> = expansion
+                    .inputs
+                    .files
+                    .iter()
+                    .map(|path| paths::normalized(path))
+                    .collect();
                 inputs.sort_by_key(|path| *path != library.root);
-                let (files, digests): (Vec<_>, Vec<_>) =
-                    inputs.par_iter().filter_map(|path| reader.read(path)).unzip();
-                let cfg =
-                    LazyCell::new(|| library.cfg(&project.workspaces[member.0].cargo, build, host.cancel));
-                let is_off = |condition: &str| cfg.as_ref().is_ok_and(|cfg| cfg.rules_out(condition));
+                let (files, digests): (Vec<_>, Vec<_>) = inputs
+                    .par_iter()
+                    .filter_map(|path| reader.read(path))
+                    .unzip();
+                let cfg = LazyCell::new(|| {
+                    library.cfg(&project.workspaces[member.0].cargo, build, host.cancel)
+                });
+                let is_off =
+                    |condition: &str| cfg.as_ref().is_ok_and(|cfg| cfg.rules_out(condition));
                 let items = doc_comments::of_expansion(&expansion.source, &files, &is_off)
                     .map_err(unstable::format_changed)?;
 
-                let is_settled = |path: &PathBuf| reader.is_built(path) || !changed_since(path, host.started);
+                let is_settled =
+                    |path: &PathBuf| reader.is_built(path) || !changed_since(path, host.started);
                 if let Some(cache) = site
                     .cache
                     .as_ref()
@@ -162,8 +190,9 @@ impl LibraryDocs {
             .flat_map(|item| item.text.pieces())
             .filter_map(|piece| Some(Arc::as_ptr(&piece.origin.as_ref()?.file)))
             .collect();
-        if let Some(private) =
-            files.iter().find(|file| used.contains(&Arc::as_ptr(file)) && !reader.may_be_docs(&file.path))
+        if let Some(private) = files
+            .iter()
+            .find(|file| used.contains(&Arc::as_ptr(file)) && !reader.may_be_docs(&file.path))
         {
             return Err(Error::Build(format!(
                 "the docs of `{}` include `{}`, which is hidden, ignored by git, or outside the project",
@@ -176,8 +205,14 @@ impl LibraryDocs {
         for item in &items {
             quoted.remove(&item.written_in);
         }
-        let code = files.iter().map(|file| file.path.clone()).filter(|path| !quoted.contains(path));
-        Ok(Some(Self { items, files: code.collect() }))
+        let code = files
+            .iter()
+            .map(|file| file.path.clone())
+            .filter(|path| !quoted.contains(path));
+        Ok(Some(Self {
+            items,
+            files: code.collect(),
+        }))
     }
 }
 
@@ -190,7 +225,9 @@ fn included_as_data(files: &[Arc<SourceFile>], package: &Path) -> HashSet<PathBu
             for start in memchr::memmem::find_iter(file.text.as_bytes(), call) {
                 let mut literals = file.text[start..].split('"').skip(1).step_by(2);
                 let path = match (literals.next(), literals.next()) {
-                    (Some("CARGO_MANIFEST_DIR"), Some(rest)) => package.join(rest.trim_start_matches('/')),
+                    (Some("CARGO_MANIFEST_DIR"), Some(rest)) => {
+                        package.join(rest.trim_start_matches('/'))
+                    }
                     (Some(name), _) => file.path.with_file_name(name),
                     (None, _) => continue,
                 };
@@ -204,10 +241,21 @@ fn included_as_data(files: &[Arc<SourceFile>], package: &Path) -> HashSet<PathBu
 }
 
 fn restore(entry: Entry, reader: &Reader) -> Option<(Vec<ItemDocs>, Vec<Arc<SourceFile>>)> {
-    entry.variables.iter().all(|(name, digest)| variable_digest(name) == *digest).then_some(())?;
+    entry
+        .variables
+        .iter()
+        .all(|(name, digest)| variable_digest(name) == *digest)
+        .then_some(())?;
     let unchanged = |(path, digest): &(PathBuf, Key)| {
-        reader.read(path).filter(|(_, now)| now == digest).map(|(file, _)| file)
+        reader
+            .read(path)
+            .filter(|(_, now)| now == digest)
+            .map(|(file, _)| file)
     };
-    let files: Vec<_> = entry.files.par_iter().map(unchanged).collect::<Option<_>>()?;
+    let files: Vec<_> = entry
+        .files
+        .par_iter()
+        .map(unchanged)
+        .collect::<Option<_>>()?;
     Some((entry.docs.restore(&files), files))
 }

@@ -46,8 +46,13 @@ impl Project<'_> {
         chosen_by: &Arc<Settings>,
     ) -> Result<Arc<Settings>, Error> {
         let checkout = self.own_checkout();
-        let workspace_root = self.own_workspace().map(|workspace| workspace.root.as_path());
-        for above in folder.ancestors().take_while(|above| above.starts_with(&checkout.root)) {
+        let workspace_root = self
+            .own_workspace()
+            .map(|workspace| workspace.root.as_path());
+        for above in folder
+            .ancestors()
+            .take_while(|above| above.starts_with(&checkout.root))
+        {
             let is_workspace_root = Some(above) == workspace_root;
             if !is_workspace_root
                 && paths::is_present(&above.join(config::FILE_NAME))
@@ -67,8 +72,15 @@ impl Project<'_> {
 
     /// The run's own settings, and all others that have been read.
     pub(super) fn all_settings(&self) -> Vec<Arc<Settings>> {
-        let loaded = self.loaded_settings.0.lock().unwrap_or_else(PoisonError::into_inner);
-        std::iter::once(&self.settings).chain(loaded.values()).cloned().collect()
+        let loaded = self
+            .loaded_settings
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        std::iter::once(&self.settings)
+            .chain(loaded.values())
+            .cloned()
+            .collect()
     }
 
     /// The member of the run's own workspace that a path lies in.
@@ -78,7 +90,9 @@ impl Project<'_> {
 
     fn member_at(&self, folder: &Path) -> Option<&Package> {
         let members = &self.own_workspace()?.members;
-        members.iter().find(|member| member.folder.as_os_str() == folder.as_os_str())
+        members
+            .iter()
+            .find(|member| member.folder.as_os_str() == folder.as_os_str())
     }
 
     /// The flags laid over the `dtrun.toml` in `folder`, if there is one.
@@ -87,19 +101,31 @@ impl Project<'_> {
         if folder == self.settings.root || !has_file(folder) && !has_file(&self.settings.root) {
             return Ok(self.settings.clone());
         }
-        let mut loaded = self.loaded_settings.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = self
+            .loaded_settings
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = loaded.get(folder) {
             return Ok(known.clone());
         }
 
         let host = &self.host;
         let mut config = host.config.clone();
-        let is_workspace_root = self.own_workspace().is_some_and(|workspace| workspace.root == folder);
+        let is_workspace_root = self
+            .own_workspace()
+            .is_some_and(|workspace| workspace.root == folder);
         if !is_workspace_root && self.member_at(folder).is_none() {
             // cargo's flags are about the run's own workspace, and this package is in another.
             config.cargo = config::CargoFlags::default();
         }
-        let settings = Settings::load(&config, &host.cwd, &[folder], self.own_checkout(), host.is_untrusted)?;
+        let settings = Settings::load(
+            &config,
+            &host.cwd,
+            &[folder],
+            self.own_checkout(),
+            host.is_untrusted,
+        )?;
         let settings = Arc::new(settings);
         loaded.insert(folder.to_owned(), settings.clone());
         Ok(settings)

@@ -77,7 +77,9 @@ impl<'c> Host<'c> {
             .is_ok_and(|event| event == "pull_request_target" || event == "workflow_run");
         let is_untrusted = config.untrusted || is_privileged_ci;
         if is_untrusted && config.no_jail {
-            return Err(Error::Config("an untrusted checkout cannot be checked with `--no-jail`".into()));
+            return Err(Error::Config(
+                "an untrusted checkout cannot be checked with `--no-jail`".into(),
+            ));
         }
         let anchor = match (&config.cargo.manifest_path, config.sources.first()) {
             (Some(manifest), _) => {
@@ -99,12 +101,25 @@ impl<'c> Host<'c> {
             _ => cwd.clone(),
         };
         let work = WorkDir::create().map_err(Error::io(&env::temp_dir()))?;
-        Ok(Self { config, cancel, cwd, is_untrusted, work, started, anchor, toolchain: OnceLock::new() })
+        Ok(Self {
+            config,
+            cancel,
+            cwd,
+            is_untrusted,
+            work,
+            started,
+            anchor,
+            toolchain: OnceLock::new(),
+        })
     }
 
     /// Where tools look for their configuration. An untrusted checkout's is not used.
     pub(crate) fn tools_folder(&self) -> &Path {
-        if self.is_untrusted { self.cwd.ancestors().last().unwrap_or(&self.cwd) } else { &self.cwd }
+        if self.is_untrusted {
+            self.cwd.ancestors().last().unwrap_or(&self.cwd)
+        } else {
+            &self.cwd
+        }
     }
 
     pub(crate) fn toolchain(&self) -> Result<&Arc<Toolchain>, Error> {
@@ -119,17 +134,25 @@ impl<'c> Host<'c> {
         if self.config.no_jail {
             return Ok(Jail::OFF);
         }
-        let cap = env::var(ABI_CAP)
-            .ok()
-            .map(|cap| cap.parse().map_err(|_| Error::Config(format!("{ABI_CAP} must be a number"))));
+        let cap = env::var(ABI_CAP).ok().map(|cap| {
+            cap.parse()
+                .map_err(|_| Error::Config(format!("{ABI_CAP} must be a number")))
+        });
         Ok(Jail::detect(cap.transpose()?)?)
     }
 
     fn workspace(&self, folder: &Path, checkout: &Checkout) -> Result<CargoProject, Error> {
         let flags = &self.config.cargo;
-        let target_dir = flags.target_dir.as_ref().map(|folder| paths::normalized(&self.cwd.join(folder)));
-        let options =
-            CargoOptions { target_dir, release: flags.release, locked: flags.locked, offline: flags.offline };
+        let target_dir = flags
+            .target_dir
+            .as_ref()
+            .map(|folder| paths::normalized(&self.cwd.join(folder)));
+        let options = CargoOptions {
+            target_dir,
+            release: flags.release,
+            locked: flags.locked,
+            offline: flags.offline,
+        };
         let manifest = folder.join(MANIFEST);
         if self.is_untrusted {
             let own = self.work.folder().map_err(Error::io(&env::temp_dir()))?;
@@ -141,7 +164,10 @@ impl<'c> Host<'c> {
                 checkout.readable().to_vec(),
                 own,
             )?;
-            return Ok(CargoProject { workspace: cargo.workspace(&manifest, self.cancel)?, cargo });
+            return Ok(CargoProject {
+                workspace: cargo.workspace(&manifest, self.cancel)?,
+                cargo,
+            });
         }
         let workspace = std::thread::scope(|scope| {
             scope.spawn(|| self.toolchain().is_ok());
@@ -165,14 +191,18 @@ impl<'c> Project<'c> {
         let (root, is_marked) = checkout::root_of(&host.anchor);
         let checkout = Arc::new(Checkout::open(root, is_marked, &host.cwd)?);
         let package = manifest_folder(&host.anchor, &checkout);
-        let own = package.map(|folder| host.workspace(folder, &checkout)).transpose()?;
+        let own = package
+            .map(|folder| host.workspace(folder, &checkout))
+            .transpose()?;
         let folders: Vec<_> = package
             .into_iter()
             .chain(own.as_ref().map(|own| own.workspace.root.as_path()))
             .chain([host.cwd.as_path()])
             .collect();
-        let folders: Vec<_> =
-            folders.into_iter().filter(|folder| folder.starts_with(&checkout.root)).collect();
+        let folders: Vec<_> = folders
+            .into_iter()
+            .filter(|folder| folder.starts_with(&checkout.root))
+            .collect();
         let settings = Settings::load(config, &host.cwd, &folders, &checkout, host.is_untrusted)?;
         checkout.list(&settings.root, &settings.files)?;
         Ok(Self {
@@ -193,7 +223,10 @@ impl<'c> Project<'c> {
     }
 
     pub(crate) fn own_workspace(&self) -> Option<&Workspace> {
-        self.workspaces.first().filter(|_| self.has_own_workspace).map(|own| &own.workspace)
+        self.workspaces
+            .first()
+            .filter(|_| self.has_own_workspace)
+            .map(|own| &own.workspace)
     }
 
     /// Whether the workspace with this number is the run's own.
@@ -204,18 +237,21 @@ impl<'c> Project<'c> {
     /// Whether the manifest that the run starts from is the workspace's, and not that of a member below it.
     pub(crate) fn starts_at_workspace_root(&self) -> bool {
         let package = manifest_folder(&self.host.anchor, self.own_checkout());
-        self.own_workspace().is_some_and(|workspace| package == Some(&workspace.root))
+        self.own_workspace()
+            .is_some_and(|workspace| package == Some(&workspace.root))
     }
 
     pub(crate) fn checkout(&mut self, folder: &Path) -> Result<Arc<Checkout>, Error> {
         let (root, is_marked) = checkout::root_of(folder);
         // A submodule's documents see no more and no less than those around them.
-        let holds =
-            |known: &&Arc<Checkout>| folder.starts_with(&known.root) && (known.is_marked() || !is_marked);
+        let holds = |known: &&Arc<Checkout>| {
+            folder.starts_with(&known.root) && (known.is_marked() || !is_marked)
+        };
         if let Some(known) = self.checkouts.iter().find(holds) {
             return Ok(known.clone());
         }
-        self.checkouts.push(Arc::new(Checkout::open(root, is_marked, &self.host.cwd)?));
+        self.checkouts
+            .push(Arc::new(Checkout::open(root, is_marked, &self.host.cwd)?));
         Ok(self.checkouts[self.checkouts.len() - 1].clone())
     }
 
@@ -223,16 +259,22 @@ impl<'c> Project<'c> {
     pub(crate) fn selected(&self) -> Result<Vec<&Package>, Error> {
         let flags = &self.host.config.cargo;
         let Some(workspace) = self.own_workspace() else {
-            let uses_cargo = flags.workspace || !flags.packages.is_empty() || !flags.features.is_empty();
+            let uses_cargo =
+                flags.workspace || !flags.packages.is_empty() || !flags.features.is_empty();
             return if uses_cargo {
-                Err(Error::Config("cargo's flags need a Cargo.toml here or in a folder above".into()))
+                Err(Error::Config(
+                    "cargo's flags need a Cargo.toml here or in a folder above".into(),
+                ))
             } else {
                 Ok(Vec::new())
             };
         };
         let matching = |spec: &String| -> Result<Vec<&Package>, Error> {
-            let (name, version) =
-                spec.split_once('@').map_or((spec.as_str(), None), |(name, version)| (name, Some(version)));
+            let (name, version) = spec
+                .split_once('@')
+                .map_or((spec.as_str(), None), |(name, version)| {
+                    (name, Some(version))
+                });
             let glob = crate::config::glob(name)?;
             let found: Vec<_> = workspace
                 .members
@@ -240,7 +282,8 @@ impl<'c> Project<'c> {
                 .filter(|m| glob.is_match(m.name()) && version.is_none_or(|v| m.has_version(v)))
                 .collect();
             if found.is_empty() {
-                let suggestion = crate::text::near_miss(name, workspace.members.iter().map(Package::name));
+                let suggestion =
+                    crate::text::near_miss(name, workspace.members.iter().map(Package::name));
                 return Err(Error::NoSources(format!(
                     "the workspace has no member `{spec}`{}",
                     crate::text::did_you_mean(suggestion)
@@ -263,7 +306,11 @@ impl<'c> Project<'c> {
         let (named, excluded) = (names(&flags.packages)?, names(&flags.exclude)?);
         let is_chosen = |member: &&Package| {
             flags.workspace
-                || if named.is_empty() { member.is_default } else { named.contains(&member.name()) }
+                || if named.is_empty() {
+                    member.is_default
+                } else {
+                    named.contains(&member.name())
+                }
         };
         Ok(workspace
             .members

@@ -21,13 +21,21 @@ pub(crate) fn normalized(path: &Path) -> PathBuf {
 
 /// The way from the folder `base` to `path`. Both are absolute and normalized.
 pub(crate) fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(path.components().skip(shared)).collect()
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+    path.extension().is_some_and(|own| {
+        extensions
+            .iter()
+            .any(|extension| own.eq_ignore_ascii_case(extension))
+    })
 }
 
 pub(crate) fn is_markdown(path: &Path) -> bool {
@@ -55,10 +63,15 @@ pub(crate) fn is_present(path: &Path) -> bool {
 
 /// Whether an error only says that there is no such file.
 pub(crate) fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 /// The nearest folder, from `start` upwards, that holds `name`.
 pub(crate) fn above<'p>(start: &'p Path, name: &str) -> Option<&'p Path> {
-    start.ancestors().find(|folder| is_present(&folder.join(name)))
+    start
+        .ancestors()
+        .find(|folder| is_present(&folder.join(name)))
 }

@@ -12,7 +12,9 @@ impl Project<'_> {
     /// What is wrong with a platform's name, if anything.
     pub(crate) fn unknown_platform(&self, name: &str) -> Result<Option<String>, Error> {
         let toolchain = self.host.toolchain()?;
-        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_plain = name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         if ["native", "all"].contains(&name)
             || is_plain && toolchain.is_installed(name)
             || toolchain.known_targets()?.iter().any(|known| known == name)
@@ -21,11 +23,19 @@ impl Project<'_> {
         }
         let suggestion = match name {
             "wasm" | "wasi" | "wasm32" => Some("wasm32-wasip1"),
-            _ => {
-                nearest(name, toolchain.known_targets()?.iter().map(String::as_str).chain(["native", "all"]))
-            }
+            _ => nearest(
+                name,
+                toolchain
+                    .known_targets()?
+                    .iter()
+                    .map(String::as_str)
+                    .chain(["native", "all"]),
+            ),
         };
-        Ok(Some(format!("`{name}` is not a platform{}", did_you_mean(suggestion))))
+        Ok(Some(format!(
+            "`{name}` is not a platform{}",
+            did_you_mean(suggestion)
+        )))
     }
 
     /// Resolves platforms, first installing those that are missing if the caller allows it.
@@ -36,7 +46,9 @@ impl Project<'_> {
     ) -> Result<Vec<Target>, Error> {
         let toolchain = self.host.toolchain()?;
         let all_settings = self.all_settings();
-        let configured = all_settings.iter().flat_map(|settings| settings.configured_platforms());
+        let configured = all_settings
+            .iter()
+            .flat_map(|settings| settings.configured_platforms());
         for name in platforms.iter().map(Platform::name).chain(configured) {
             if let Some(complaint) = self.unknown_platform(name)? {
                 return Err(Error::Config(complaint));
@@ -65,7 +77,13 @@ impl Project<'_> {
         }
         platforms
             .iter()
-            .map(|platform| Ok(Target::resolve(toolchain, platform, self.host.tools_folder())?))
+            .map(|platform| {
+                Ok(Target::resolve(
+                    toolchain,
+                    platform,
+                    self.host.tools_folder(),
+                )?)
+            })
             .collect()
     }
 }

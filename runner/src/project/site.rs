@@ -61,16 +61,23 @@ impl Project<'_> {
             return Ok(known.clone());
         }
 
-        let workspace = package.as_ref().map(|(at, _)| &self.workspaces[*at].workspace);
-        let first =
-            workspace.zip(package.as_ref()).map(|(workspace, (_, members))| &workspace.members[members[0]]);
+        let workspace = package
+            .as_ref()
+            .map(|(at, _)| &self.workspaces[*at].workspace);
+        let first = workspace
+            .zip(package.as_ref())
+            .map(|(workspace, (_, members))| &workspace.members[members[0]]);
         let site = Site {
             id: self.sites.len(),
             settings: settings.clone(),
             folder: first.map_or_else(
                 || {
-                    if settings.root.starts_with(&checkout.root) { &settings.root } else { &checkout.root }
-                        .clone()
+                    if settings.root.starts_with(&checkout.root) {
+                        &settings.root
+                    } else {
+                        &checkout.root
+                    }
+                    .clone()
                 },
                 |first| first.folder.clone(),
             ),
@@ -78,18 +85,20 @@ impl Project<'_> {
             cache: self
                 .cache(workspace.map(|workspace| workspace.target_dir.as_path()))
                 .filter(|_| !self.host.config.fresh),
-            package: first.zip(package).map(|(first, (workspace, members))| SitePackage {
-                workspace,
-                members,
-                name: first.name().to_owned(),
-                library_name: first.crate_name(),
-                features: first.features().map(str::to_owned).collect(),
-                optional_crates: first
-                    .optional_crates()
-                    .into_iter()
-                    .map(|(name, feature)| (name, feature.to_owned()))
-                    .collect(),
-            }),
+            package: first
+                .zip(package)
+                .map(|(first, (workspace, members))| SitePackage {
+                    workspace,
+                    members,
+                    name: first.name().to_owned(),
+                    library_name: first.crate_name(),
+                    features: first.features().map(str::to_owned).collect(),
+                    optional_crates: first
+                        .optional_crates()
+                        .into_iter()
+                        .map(|(name, feature)| (name, feature.to_owned()))
+                        .collect(),
+                }),
             checkout,
         };
         self.sites.push(Arc::new(site));
@@ -102,7 +111,12 @@ impl Project<'_> {
         let usual = || match target_dir {
             _ if self.host.is_untrusted => None,
             Some(folder) => Some(folder.join("dtrun")),
-            None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("dtrun")),
+            None => Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .cache_dir()
+                    .join("dtrun"),
+            ),
         };
         self.settings.cache_dir.clone().or_else(usual).map(Store)
     }
@@ -117,7 +131,11 @@ impl Project<'_> {
     ) -> Result<(usize, Vec<usize>), Error> {
         let holds = |known: &super::CargoProject| {
             known.workspace.root == folder
-                || known.workspace.members.iter().any(|member| member.folder == folder)
+                || known
+                    .workspace
+                    .members
+                    .iter()
+                    .any(|member| member.folder == folder)
         };
         let at = match self.workspaces.iter().position(holds) {
             Some(at) => at,
@@ -132,26 +150,41 @@ impl Project<'_> {
         }
         // The root of a workspace that is no package: a document there is about the members that
         // its code names or that include it, and first about one that calls it its README.
-        let Some((file, code)) = page else { return Ok((at, Vec::new())) };
-        let code: Vec<_> = settings.predef.iter().map(|predef| predef.code.as_str()).chain([code]).collect();
-        let words: HashSet<_> =
-            code.iter().flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let Some((file, code)) = page else {
+            return Ok((at, Vec::new()));
+        };
+        let code: Vec<_> = settings
+            .predef
+            .iter()
+            .map(|predef| predef.code.as_str())
+            .chain([code])
+            .collect();
+        let words: HashSet<_> = code
+            .iter()
+            .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .collect();
         let is_meant = |member: &Package| {
             member.has_library()
-                && (words.contains(member.crate_name().as_str()) || may_include(&member.folder, file))
+                && (words.contains(member.crate_name().as_str())
+                    || may_include(&member.folder, file))
         };
         let selected = if self.is_own_workspace(at) {
             self.selected()?
         } else {
             members.iter().filter(|member| member.is_default).collect()
         };
-        let is_readme =
-            |member: &Package| member.readme().is_some_and(|readme| paths::normalized(&readme) == file);
+        let is_readme = |member: &Package| {
+            member
+                .readme()
+                .is_some_and(|readme| paths::normalized(&readme) == file)
+        };
         let mut seen: Vec<_> = (0..members.len())
             .filter(|&at| {
                 is_meant(&members[at])
                     && (is_readme(&members[at])
-                        || selected.iter().any(|other| other.folder == members[at].folder))
+                        || selected
+                            .iter()
+                            .any(|other| other.folder == members[at].folder))
             })
             .collect();
         seen.sort_by_key(|&at| !is_readme(&members[at]));
@@ -163,8 +196,10 @@ impl Project<'_> {
 /// for deciding what is worth building.
 pub(crate) fn may_include(package: &Path, file: &Path) -> bool {
     let source = std::fs::read_to_string(package.join("src/lib.rs")).unwrap_or_default();
-    let named =
-        source.split('"').filter(|text| file.file_name().is_some_and(|name| Path::new(text).ends_with(name)));
+    let named = source.split('"').filter(|text| {
+        file.file_name()
+            .is_some_and(|name| Path::new(text).ends_with(name))
+    });
     source.contains("CARGO_PKG_README")
         || named.into_iter().any(|text| {
             [package.join("src"), package.to_owned()]

@@ -53,19 +53,30 @@ impl Listing {
     pub(crate) fn below(&self, folder: &Path) -> &[Listed] {
         let with_separator = folder.join("");
         let prefix = with_separator.as_os_str();
-        let rest = &self.entries[self.entries.partition_point(|entry| entry.path.as_os_str() < prefix)..];
-        let is_inside =
-            |entry: &Listed| entry.path.as_os_str().as_encoded_bytes().starts_with(prefix.as_encoded_bytes());
+        let rest = &self.entries[self
+            .entries
+            .partition_point(|entry| entry.path.as_os_str() < prefix)..];
+        let is_inside = |entry: &Listed| {
+            entry
+                .path
+                .as_os_str()
+                .as_encoded_bytes()
+                .starts_with(prefix.as_encoded_bytes())
+        };
         &rest[..rest.partition_point(is_inside)]
     }
 
     pub(crate) fn contains(&self, path: &Path) -> bool {
-        self.entries.binary_search_by(|entry| entry.path.as_os_str().cmp(path.as_os_str())).is_ok()
+        self.entries
+            .binary_search_by(|entry| entry.path.as_os_str().cmp(path.as_os_str()))
+            .is_ok()
     }
 
     fn sort(&mut self) {
-        self.entries.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        self.entries.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+        self.entries
+            .sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        self.entries
+            .dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
         self.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
     }
 
@@ -111,7 +122,10 @@ impl Walker {
         let index = match self.index(repository) {
             Ok(index) => index,
             Err(error) => {
-                found.unreadable.push(Unreadable { path: repository.join(".git"), why: error.to_string() });
+                found.unreadable.push(Unreadable {
+                    path: repository.join(".git"),
+                    why: error.to_string(),
+                });
                 return found;
             }
         };
@@ -151,12 +165,18 @@ fn add_with_folders(
             Ok(metadata) => metadata.file_type(),
             Err(error) => {
                 if !paths::is_absence(&error) {
-                    listing.unreadable.push(Unreadable { path, why: error.to_string() });
+                    listing.unreadable.push(Unreadable {
+                        path,
+                        why: error.to_string(),
+                    });
                 }
                 return false;
             }
         };
-        listing.entries.push(Listed { path: path.clone(), kind });
+        listing.entries.push(Listed {
+            path: path.clone(),
+            kind,
+        });
         if !kind.is_dir() {
             return false;
         }
@@ -174,14 +194,21 @@ fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
     };
     let in_repository = paths::above(folder, ".git").is_some();
     let mut builder = WalkBuilder::new(folder);
-    builder.hidden(false).ignore(false).require_git(in_repository).parents(in_repository).filter_entry(keep);
+    builder
+        .hidden(false)
+        .ignore(false)
+        .require_git(in_repository)
+        .parents(in_repository)
+        .filter_entry(keep);
 
     let (sender, results) = mpsc::channel();
     builder.build_parallel().run(|| {
         Box::new(|result| {
             let is_repository =
                 matches!(&result, Ok(entry) if entry.depth() > 0 && is_folder_with(entry, ".git"));
-            sender.send((result, is_repository)).expect("the receiver outlives the walk");
+            sender
+                .send((result, is_repository))
+                .expect("the receiver outlives the walk");
             WalkState::Continue
         })
     });
@@ -194,7 +221,10 @@ fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
                     repositories.push(entry.path().to_owned());
                 }
                 let kind = entry.file_type().expect("only standard input has no type");
-                listing.entries.push(Listed { path: entry.into_path(), kind });
+                listing.entries.push(Listed {
+                    path: entry.into_path(),
+                    kind,
+                });
             }
             Err(error) => listing.unreadable.extend(unreadable(folder, &error)),
         }
@@ -213,7 +243,10 @@ fn unreadable(folder: &Path, error: &ignore::Error) -> Option<Unreadable> {
         ignore::Error::WithDepth { err, .. } => unreadable(folder, err),
         ignore::Error::WithPath { path, .. } if path.ends_with(".gitignore") => None,
         ignore::Error::WithPath { path, err } => unreadable(path, err),
-        ignore::Error::Io(error) => Some(Unreadable { path: folder.to_owned(), why: error.to_string() }),
+        ignore::Error::Io(error) => Some(Unreadable {
+            path: folder.to_owned(),
+            why: error.to_string(),
+        }),
         // The other kinds are about the patterns in ignore files, or about following links.
         _ => None,
     }

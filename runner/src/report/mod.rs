@@ -53,15 +53,20 @@ impl Report {
 
     /// The verdicts of the blocks that failed.
     pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
-        self.verdicts.iter().filter(|verdict| matches!(verdict.status, Status::Failed(_)))
+        self.verdicts
+            .iter()
+            .filter(|verdict| matches!(verdict.status, Status::Failed(_)))
     }
 }
 
 /// Each failure and problem on a line, then the totals: a message fit for `assert!`.
 impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.failures().try_for_each(|verdict| writeln!(f, "{verdict}"))?;
-        self.problems.iter().try_for_each(|problem| writeln!(f, "{problem}"))?;
+        self.failures()
+            .try_for_each(|verdict| writeln!(f, "{verdict}"))?;
+        self.problems
+            .iter()
+            .try_for_each(|problem| writeln!(f, "{problem}"))?;
         self.summary.fmt(f)
     }
 }

@@ -39,11 +39,19 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn error(location: Location, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, location, message: message.into(), at: None }
+        Self {
+            severity: Severity::Error,
+            location,
+            message: message.into(),
+            at: None,
+        }
     }
 
     pub(crate) fn warning(location: Location, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(location, message) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(location, message)
+        }
     }
 
     /// The most exact place known.
@@ -54,6 +62,12 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}: {}", self.place(), self.severity.as_str(), self.message)
+        write!(
+            f,
+            "{}: {}: {}",
+            self.place(),
+            self.severity.as_str(),
+            self.message
+        )
     }
 }

@@ -62,13 +62,22 @@ impl Summary {
             Status::Failed(_) => self.failed += 1,
             Status::Skipped(_) => return self.skipped += 1,
         }
-        *if verdict.cached { &mut self.cache_hits } else { &mut self.compiled } += 1;
+        *if verdict.cached {
+            &mut self.cache_hits
+        } else {
+            &mut self.compiled
+        } += 1;
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {} passed", counted(self.blocks, "block"), self.passed)?;
+        write!(
+            f,
+            "{}: {} passed",
+            counted(self.blocks, "block"),
+            self.passed
+        )?;
         write!(
             f,
             " ({} ran, {} only compiled, {} cached)",
@@ -76,7 +85,11 @@ impl fmt::Display for Summary {
             self.passed - self.ran,
             self.cache_hits
         )?;
-        for (count, word) in [(self.failed, "failed"), (self.skipped, "skipped"), (self.warnings, "warned")] {
+        for (count, word) in [
+            (self.failed, "failed"),
+            (self.skipped, "skipped"),
+            (self.warnings, "warned"),
+        ] {
             if count > 0 {
                 write!(f, ", {count} {word}")?;
             }

@@ -57,9 +57,14 @@ impl Verdict {
 
     /// The findings as plain text.
     pub fn message(&self) -> String {
-        let paragraphs =
-            self.findings.iter().flat_map(|finding| [&finding.message].into_iter().chain(&finding.diff));
-        paragraphs.map(|text| text.trim_end()).collect::<Vec<_>>().join("\n")
+        let paragraphs = self
+            .findings
+            .iter()
+            .flat_map(|finding| [&finding.message].into_iter().chain(&finding.diff));
+        paragraphs
+            .map(|text| text.trim_end())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -67,7 +72,9 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let place = self.at().unwrap_or(&self.location);
         match self.status {
-            Status::Failed(_) => write!(f, "{place}: error: {} [{}]", self.message(), self.platform),
+            Status::Failed(_) => {
+                write!(f, "{place}: error: {} [{}]", self.message(), self.platform)
+            }
             status => write!(f, "{place}: {} [{}]", status.as_str(), self.platform),
         }
     }
@@ -91,7 +98,11 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(message: impl Into<String>, at: Option<Location>) -> Self {
-        Self { message: message.into(), at, ..Self::default() }
+        Self {
+            message: message.into(),
+            at,
+            ..Self::default()
+        }
     }
 }
 

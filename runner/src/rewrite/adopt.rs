@@ -18,7 +18,9 @@ pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
             .any(|judgement| judgement.status == Status::Passed);
         let (mut failing, mut remedy) = (Vec::new(), None);
         for (lane, judged) in cluster.lanes.iter().zip(judged) {
-            let Some(judgement) = judged.judgements.get(&index) else { continue };
+            let Some(judgement) = judged.judgements.get(&index) else {
+                continue;
+            };
             if !matches!(judgement.status, Status::Failed(_)) {
                 continue;
             }
@@ -30,15 +32,23 @@ pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
 
         if !failing.is_empty() {
             let info = if passes_somewhere || remedy.is_some() {
-                with_words(block, failing.iter().map(|triple| format!("ignore-{triple}")))
+                with_words(
+                    block,
+                    failing.iter().map(|triple| format!("ignore-{triple}")),
+                )
             } else {
                 ignored(block)
             };
-            proposal.rewrites.push(Rewrite { fence: block.fence.clone(), change: Change::Info(info) });
+            proposal.rewrites.push(Rewrite {
+                fence: block.fence.clone(),
+                change: Change::Info(info),
+            });
         }
         if let Some(advice) = remedy {
             let message = format!("`adopt` does not ignore this block, {advice}");
-            proposal.left.push(Problem::warning(block.location(), message));
+            proposal
+                .left
+                .push(Problem::warning(block.location(), message));
         }
     }
     proposal
@@ -53,7 +63,9 @@ fn better_than_ignoring(judgement: &Judgement, passes_somewhere: bool) -> Option
         Status::Failed(_) | Status::Passed | Status::Skipped(_) => false,
     };
     if let Some(flag) = &judgement.missing_grant {
-        Some(format!("which lacks a grant: pass `{flag}`, or add a `[[grant]]` to dtrun.toml"))
+        Some(format!(
+            "which lacks a grant: pass `{flag}`, or add a `[[grant]]` to dtrun.toml"
+        ))
     } else if shows_other_text && !passes_somewhere {
         Some(
             "whose expected text is stale: mend the code, or accept the new text with `dtrun --bless`".into(),
@@ -71,13 +83,23 @@ fn info(block: &Block) -> &str {
 fn with_words(block: &Block, words: impl Iterator<Item = String>) -> String {
     let info = info(block);
     let first = info.find([' ', '\t', ',', '(', '{']).unwrap_or(info.len());
-    let (first, rest) = if info[..first].contains(['=', ':']) { ("", info) } else { info.split_at(first) };
-    let words: Vec<_> =
-        [if first.is_empty() { "rust" } else { first }.to_owned()].into_iter().chain(words).collect();
+    let (first, rest) = if info[..first].contains(['=', ':']) {
+        ("", info)
+    } else {
+        info.split_at(first)
+    };
+    let words: Vec<_> = [if first.is_empty() { "rust" } else { first }.to_owned()]
+        .into_iter()
+        .chain(words)
+        .collect();
     format!(
         "{}{}{rest}",
         words.join(","),
-        if rest.is_empty() || rest.starts_with([' ', '\t', ',']) { "" } else { " " }
+        if rest.is_empty() || rest.starts_with([' ', '\t', ',']) {
+            ""
+        } else {
+            " "
+        }
     )
 }
 
@@ -85,10 +107,14 @@ fn ignored(block: &Block) -> String {
     let info = info(block);
     match &block.expect_word {
         // dtrun's own word would win over `ignore`.
-        Some(word) => info
-            .replace(&info[word.clone()][info[word.clone()].find("expect").unwrap_or(0)..], "expect=skipped"),
+        Some(word) => info.replace(
+            &info[word.clone()][info[word.clone()].find("expect").unwrap_or(0)..],
+            "expect=skipped",
+        ),
         // So would `ignore-TARGET`.
-        None if !block.directives.ignored_targets.is_empty() => format!("{info} (doctest:expect=skipped)"),
+        None if !block.directives.ignored_targets.is_empty() => {
+            format!("{info} (doctest:expect=skipped)")
+        }
         None => with_words(block, ["ignore".to_owned()].into_iter()),
     }
 }

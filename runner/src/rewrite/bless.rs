@@ -62,7 +62,9 @@ pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
         if let Some(fence) = &block.output {
             match output(fence, &seen, platforms) {
                 Ok(rewrite) => proposal.rewrites.extend(rewrite),
-                Err(obstacle) => proposal.left.push(obstacle.warning(fence.at.location(usize::MAX))),
+                Err(obstacle) => proposal
+                    .left
+                    .push(obstacle.warning(fence.at.location(usize::MAX))),
             }
         } else if let Some(transcript) = block.valid_transcript() {
             proposal.append(prompts(block, transcript, &seen, platforms));
@@ -73,13 +75,20 @@ pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
 
 /// A platform that stopped short has not said what it would show.
 fn is_cut_short(judgement: &Judgement) -> bool {
-    let Status::Failed(failure) = judgement.status else { return false };
-    !matches!(failure, Failure::Mismatch | Failure::WrongFailure | Failure::NoCrash | Failure::Compiled)
+    let Status::Failed(failure) = judgement.status else {
+        return false;
+    };
+    !matches!(
+        failure,
+        Failure::Mismatch | Failure::WrongFailure | Failure::NoCrash | Failure::Compiled
+    )
 }
 
 /// `platforms` is how many must have shown the output for it to be blessed.
 fn output(fence: &Fence, seen: &[&Seen], platforms: usize) -> Result<Option<Rewrite>, Obstacle> {
-    let Some(wrong) = seen.iter().find(|seen| !seen.is_right) else { return Ok(None) };
+    let Some(wrong) = seen.iter().find(|seen| !seen.is_right) else {
+        return Ok(None);
+    };
     let (old, printed) = (fence.body.as_str(), &wrong.shown.printed);
     let mended = matcher::mend_output(old, printed);
     if !can_be_written(&mended) {
@@ -89,18 +98,29 @@ fn output(fence: &Fence, seen: &[&Seen], platforms: usize) -> Result<Option<Rewr
         return Err(Obstacle::LooksLikeWildcard);
     }
     if seen.len() < platforms
-        || !seen.iter().all(|seen| matcher::output_matches(&mended, &seen.shown.printed))
+        || !seen
+            .iter()
+            .all(|seen| matcher::output_matches(&mended, &seen.shown.printed))
     {
         return Err(Obstacle::PlatformsDiffer);
     }
     let body = mended.lines().flat_map(|line| [line, "\n"]).collect();
-    Ok(Some(Rewrite { fence: fence.clone(), change: Change::Body(body) }))
+    Ok(Some(Rewrite {
+        fence: fence.clone(),
+        change: Change::Body(body),
+    }))
 }
 
 /// `platforms` is how many must have shown a prompt for it to be blessed.
 fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) -> Proposal {
     let mut proposal = Proposal::default();
-    let mut lines: Vec<_> = block.fence.body.as_str().lines().map(str::to_owned).collect();
+    let mut lines: Vec<_> = block
+        .fence
+        .body
+        .as_str()
+        .lines()
+        .map(str::to_owned)
+        .collect();
     let mut by_prompt = vec![Vec::new(); old.prompts.len()];
     for &seen in seen {
         if let Some(number) = seen.prompt {
@@ -109,7 +129,8 @@ fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) ->
     }
     // From the last prompt back, so that the lines of those before it stay where they are.
     for (prompt, seen) in old.prompts.iter().zip(by_prompt).rev() {
-        let (Some(expected), Some(wrong)) = (&prompt.expected, seen.iter().find(|seen| !seen.is_right))
+        let (Some(expected), Some(wrong)) =
+            (&prompt.expected, seen.iter().find(|seen| !seen.is_right))
         else {
             continue;
         };
@@ -122,7 +143,9 @@ fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) ->
         match blessed {
             Ok(new) => drop(lines.splice(expected.lines.clone(), new)),
             Err(obstacle) => {
-                proposal.left.push(obstacle.warning(expected.at.clone().unwrap_or_else(|| block.location())));
+                proposal.left.push(
+                    obstacle.warning(expected.at.clone().unwrap_or_else(|| block.location())),
+                );
             }
         }
     }
@@ -132,17 +155,28 @@ fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) ->
         return proposal;
     }
     if has_same_code(old, &body) {
-        proposal.rewrites.push(Rewrite { fence: block.fence.clone(), change: Change::Body(body) });
+        proposal.rewrites.push(Rewrite {
+            fence: block.fence.clone(),
+            change: Change::Body(body),
+        });
     } else {
-        proposal.left.push(Obstacle::Unwritable.warning(block.location()));
+        proposal
+            .left
+            .push(Obstacle::Unwritable.warning(block.location()));
     }
     proposal
 }
 
 /// The lines that state what a prompt showed, in place of the `written` ones.
-fn replacement(expected: &Expected, written: &[String], wrong: &Seen) -> Result<Vec<String>, Obstacle> {
+fn replacement(
+    expected: &Expected,
+    written: &[String],
+    wrong: &Seen,
+) -> Result<Vec<String>, Obstacle> {
     let new: Vec<_> = mended(expected, wrong).into_iter().map(escaped).collect();
-    let first = new.iter().find(|line| !line.is_empty() && !is_comment(line));
+    let first = new
+        .iter()
+        .find(|line| !line.is_empty() && !is_comment(line));
     if first.is_some_and(|line| line.starts_with([' ', '\t'])) {
         Err(Obstacle::Indented)
     } else if !can_be_written(&new.join("\n")) || !is_right_for_all(&new, &[wrong]) {
@@ -152,14 +186,20 @@ fn replacement(expected: &Expected, written: &[String], wrong: &Seen) -> Result<
     } else if written.iter().any(|line| may_be_code(line)) {
         Err(Obstacle::HoldsOtherText)
     } else {
-        let comments = written.iter().filter(|line| is_comment(line) && !new.contains(line));
+        let comments = written
+            .iter()
+            .filter(|line| is_comment(line) && !new.contains(line));
         Ok(comments.chain(&new).cloned().collect())
     }
 }
 
 /// A line of output, written so that it is not taken for a hidden line.
 fn escaped(line: String) -> String {
-    if is_hidden(&line) || line.trim_start().starts_with("##") { line.replacen('#', "##", 1) } else { line }
+    if is_hidden(&line) || line.trim_start().starts_with("##") {
+        line.replacen('#', "##", 1)
+    } else {
+        line
+    }
 }
 
 fn parsed(body: &str) -> Option<Transcript> {
@@ -169,30 +209,45 @@ fn parsed(body: &str) -> Option<Transcript> {
 }
 
 fn has_same_code(old: &Transcript, body: &str) -> bool {
-    let Some(new) = parsed(body) else { return false };
+    let Some(new) = parsed(body) else {
+        return false;
+    };
     new.prompts.len() == old.prompts.len()
-        && new.prompts.iter().zip(&old.prompts).all(|(new, old)| new.code.as_str() == old.code.as_str())
+        && new
+            .prompts
+            .iter()
+            .zip(&old.prompts)
+            .all(|(new, old)| new.code.as_str() == old.code.as_str())
 }
 
 fn can_be_written(text: &str) -> bool {
     text.lines().all(|line| {
-        !line.contains(|c: char| c.is_control() && c != '\t') && !line.trim_start().starts_with("```")
+        !line.contains(|c: char| c.is_control() && c != '\t')
+            && !line.trim_start().starts_with("```")
     })
 }
 
 /// Whether a line of expected text holds something else that the author wrote: hidden code, a
 /// mistyped prompt, or a remark.
 fn may_be_code(line: &str) -> bool {
-    let after_number = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
-    let has_remark = !is_comment(line) && line.split('"').step_by(2).any(|outside| outside.contains(" //"));
+    let after_number = line
+        .trim_start()
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_remark = !is_comment(line)
+        && line
+            .split('"')
+            .step_by(2)
+            .any(|outside| outside.contains(" //"));
     is_hidden(line)
         || has_remark
         || after_number.starts_with('>') && after_number.len() < line.trim_start().len()
 }
 
 fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
-    let mut lines: Vec<_> =
-        matcher::mend_prompt(&expected.text, &seen.shown).lines().map(str::to_owned).collect();
+    let mut lines: Vec<_> = matcher::mend_prompt(&expected.text, &seen.shown)
+        .lines()
+        .map(str::to_owned)
+        .collect();
     // Layout does not count in a value, and an indented first line would continue the prompt.
     if seen.shown.printed.trim().is_empty()
         && let Some(first) = lines.first_mut()
@@ -207,7 +262,9 @@ fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
             message.trim_start().lines().next().unwrap_or_default()
         };
         lines.extend(
-            format!("** panic{}{text}", if text.is_empty() { "" } else { ": " }).lines().map(str::to_owned),
+            format!("** panic{}{text}", if text.is_empty() { "" } else { ": " })
+                .lines()
+                .map(str::to_owned),
         );
     }
     lines
@@ -216,9 +273,16 @@ fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
 /// Reads the new text as a transcript would, since what a prompt prints can look like a prompt or
 /// an expected panic.
 fn is_right_for_all(lines: &[String], seen: &[&Seen]) -> bool {
-    let Some(transcript) = parsed(&format!("1> x\n{}\n", lines.join("\n"))) else { return false };
-    let [prompt] = &transcript.prompts[..] else { return false };
-    let stated = prompt.expected.as_ref().map_or("", |expected| &expected.text);
+    let Some(transcript) = parsed(&format!("1> x\n{}\n", lines.join("\n"))) else {
+        return false;
+    };
+    let [prompt] = &transcript.prompts[..] else {
+        return false;
+    };
+    let stated = prompt
+        .expected
+        .as_ref()
+        .map_or("", |expected| &expected.text);
     seen.iter().all(|seen| {
         matcher::prompt_matches(stated, &seen.shown)
             && match (prompt.failure(), &seen.panic) {

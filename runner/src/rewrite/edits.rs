@@ -21,17 +21,27 @@ pub(super) fn is_in_one_piece(Rewrite { fence, change }: &Rewrite) -> bool {
 }
 
 fn is_opening_written(fence: &Fence) -> bool {
-    fence.info.is_some() && fence.at.file.text[fence.at.offset..].trim_start().starts_with(['`', '~'])
+    fence.info.is_some()
+        && fence.at.file.text[fence.at.offset..]
+            .trim_start()
+            .starts_with(['`', '~'])
 }
 
 /// Whether the lines of a fence follow its opening in the file, one after another.
 pub(super) fn is_body_in_one_piece(fence: &Fence) -> bool {
     let opening = fence.at.line();
     let is_own_line = |(number, line): (usize, Range<usize>)| {
-        let place = fence.body.position(line.end.saturating_sub(1).max(line.start));
-        place.is_some_and(|at| at.file.path == fence.at.file.path && at.line() == opening + 1 + number)
+        let place = fence
+            .body
+            .position(line.end.saturating_sub(1).max(line.start));
+        place.is_some_and(|at| {
+            at.file.path == fence.at.file.path && at.line() == opening + 1 + number
+        })
     };
-    is_opening_written(fence) && line_ranges(fence.body.as_str()).enumerate().all(is_own_line)
+    is_opening_written(fence)
+        && line_ranges(fence.body.as_str())
+            .enumerate()
+            .all(is_own_line)
 }
 
 pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> {
@@ -54,9 +64,16 @@ pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> 
 
 fn info_edit(file: &SourceFile, fence: &Fence, new: &str) -> Option<Edit> {
     let old = fence.info.as_ref()?;
-    let after_marks =
-        || file.text.len() - file.text[fence.at.offset..].trim_start().trim_start_matches(['`', '~']).len();
-    let start = old.exact_position(0).map_or_else(after_marks, |at| at.offset);
+    let after_marks = || {
+        file.text.len()
+            - file.text[fence.at.offset..]
+                .trim_start()
+                .trim_start_matches(['`', '~'])
+                .len()
+    };
+    let start = old
+        .exact_position(0)
+        .map_or_else(after_marks, |at| at.offset);
     Some((start..start + old.len(), new.to_owned()))
 }
 
@@ -75,10 +92,14 @@ fn margin(file: &SourceFile, fence: &Fence) -> String {
 
 /// Lines that stay the same are not touched.
 fn body_edits(file: &SourceFile, fence: &Fence, new: &str) -> Option<Vec<Edit>> {
-    let (old, new): (Vec<_>, Vec<_>) = (fence.body.as_str().lines().collect(), new.lines().collect());
+    let (old, new): (Vec<_>, Vec<_>) =
+        (fence.body.as_str().lines().collect(), new.lines().collect());
     let (first, margin) = (fence.at.line(), margin(file, fence));
-    let start_of =
-        |number: usize| file.lines().get(first + number).map_or(file.text.len(), |line| line.start);
+    let start_of = |number: usize| {
+        file.lines()
+            .get(first + number)
+            .map_or(file.text.len(), |line| line.start)
+    };
     let ending = &file.text[file.lines()[first - 1].end..file.lines().get(first)?.start];
     let write = |line: &&str| {
         if line.is_empty() {

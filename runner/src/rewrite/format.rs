@@ -40,7 +40,10 @@ struct Rustfmt<'a> {
 
 /// Formats the blocks whose configuration says `format = true`, and gives whether any file changed.
 pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<bool, Error> {
-    let entries = collection.entries.iter().filter(|entry| entry.site.settings.format);
+    let entries = collection
+        .entries
+        .iter()
+        .filter(|entry| entry.site.settings.format);
     let Proposal { rewrites, left } = proposal_for(project, entries)?;
     let applied = super::apply(&rewrites)?;
     if !left.is_empty() {
@@ -54,13 +57,15 @@ pub(crate) fn propose(project: &Project, collection: &Collection) -> Result<Prop
     proposal_for(project, collection.entries.iter())
 }
 
-fn proposal_for<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>) -> Result<Proposal, Error> {
+fn proposal_for<'a>(
+    project: &Project,
+    entries: impl Iterator<Item = &'a Entry>,
+) -> Result<Proposal, Error> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entry @ Entry { document, site, .. } in entries {
-        for block in entry
-            .wanted_blocks()
-            .filter(|block| !block.directives.noformat && block.transcript.is_none() && block.gaps.is_empty())
-        {
+        for block in entry.wanted_blocks().filter(|block| {
+            !block.directives.noformat && block.transcript.is_none() && block.gaps.is_empty()
+        }) {
             if !is_body_in_one_piece(&block.fence) {
                 continue;
             }
@@ -72,28 +77,39 @@ fn proposal_for<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>)
                 .find(|file| file.exists());
             // rustfmt quotes a file that it cannot parse, so a link must not lead it to a private one.
             if let Some(file) = file.as_ref().filter(|file| {
-                file.is_symlink() && file.starts_with(&site.checkout.root) && project.host.is_untrusted
+                file.is_symlink()
+                    && file.starts_with(&site.checkout.root)
+                    && project.host.is_untrusted
             }) {
                 site.checkout.load(file)?;
             }
-            let folder =
-                file.as_ref().and_then(|file| path.ancestors().find(|folder| Some(*folder) == file.parent()));
+            let folder = file.as_ref().and_then(|file| {
+                path.ancestors()
+                    .find(|folder| Some(*folder) == file.parent())
+            });
             let edition = block
                 .directives
                 .edition
                 .or(site.settings.edition)
                 .or(document.context.edition)
                 .unwrap_or(&site.edition);
-            groups.entry((folder.unwrap_or(&site.checkout.root), edition)).or_default().push(block);
+            groups
+                .entry((folder.unwrap_or(&site.checkout.root), edition))
+                .or_default()
+                .push(block);
         }
     }
     let mut proposal = Proposal::default();
     for ((folder, edition), blocks) in groups {
         let rustfmt = Rustfmt::new(project, folder, edition)?;
-        let wrapped: Vec<_> =
-            blocks.into_par_iter().filter_map(|block| Some((block, rustfmt.wrap(block)?))).collect();
-        let chunks: Vec<_> =
-            wrapped.par_chunks(CHUNK).map(|chunk| rustfmt.blocks(chunk)).collect::<Result<_, _>>()?;
+        let wrapped: Vec<_> = blocks
+            .into_par_iter()
+            .filter_map(|block| Some((block, rustfmt.wrap(block)?)))
+            .collect();
+        let chunks: Vec<_> = wrapped
+            .par_chunks(CHUNK)
+            .map(|chunk| rustfmt.blocks(chunk))
+            .collect::<Result<_, _>>()?;
         for chunk in chunks {
             proposal.append(chunk);
         }
@@ -103,13 +119,18 @@ fn proposal_for<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>)
 
 impl<'a> Rustfmt<'a> {
     fn new(project: &'a Project, folder: &'a Path, edition: &'a str) -> Result<Self, Error> {
-        let answer =
-            project.host.toolchain()?.rustfmt(folder, &["--print-config", "current", "block.rs"], "")?;
+        let answer = project.host.toolchain()?.rustfmt(
+            folder,
+            &["--print-config", "current", "block.rs"],
+            "",
+        )?;
         let config: toml::Table = answer
             .map_err(|why| Error::Config(format!("rustfmt cannot read its configuration:\n{why}")))?
             .parse()
             .map_err(|why| {
-                Error::Toolchain(format!("cannot read the settings that rustfmt printed: {why}"))
+                Error::Toolchain(format!(
+                    "cannot read the settings that rustfmt printed: {why}"
+                ))
             })?;
         let number = |key, default| {
             config
@@ -119,7 +140,11 @@ impl<'a> Rustfmt<'a> {
                 .unwrap_or(default)
         };
         let has_tabs = config.get("hard_tabs").and_then(toml::Value::as_bool) == Some(true);
-        let indent = if has_tabs { "\t".into() } else { " ".repeat(number("tab_spaces", 4)) };
+        let indent = if has_tabs {
+            "\t".into()
+        } else {
+            " ".repeat(number("tab_spaces", 4))
+        };
         Ok(Self {
             project,
             folder,
@@ -134,8 +159,20 @@ impl<'a> Rustfmt<'a> {
     fn wrap(&self, block: &Block) -> Option<String> {
         let (mut code, mut strings) = (String::new(), Strings::default());
         for (number, line) in block.fence.body.as_str().lines().enumerate() {
-            let line = if is_hidden(line) { format!("{HIDDEN}{number}") } else { line.to_owned() };
-            code.extend([if strings.is_open() || line.is_empty() { "" } else { &self.indent }, &line, "\n"]);
+            let line = if is_hidden(line) {
+                format!("{HIDDEN}{number}")
+            } else {
+                line.to_owned()
+            };
+            code.extend([
+                if strings.is_open() || line.is_empty() {
+                    ""
+                } else {
+                    &self.indent
+                },
+                &line,
+                "\n",
+            ]);
             strings.feed(&line);
         }
         let shape = Snippet::new(MappedText::pinned(&code, block.fence.at.clone())).shape;
@@ -147,8 +184,19 @@ impl<'a> Rustfmt<'a> {
     fn blocks(&self, blocks: &[(&Block, String)]) -> Result<Proposal, Error> {
         let input: String = blocks.iter().map(|(_, wrapped)| wrapped.as_str()).collect();
         let config = format!("max_width={},newline_style=Unix", self.width);
-        let args = ["--edition", self.edition, "--color", "never", "--config", &config];
-        let output = self.project.host.toolchain()?.rustfmt(self.folder, &args, &input)?;
+        let args = [
+            "--edition",
+            self.edition,
+            "--color",
+            "never",
+            "--config",
+            &config,
+        ];
+        let output = self
+            .project
+            .host
+            .toolchain()?
+            .rustfmt(self.folder, &args, &input)?;
         let mut proposal = Proposal::default();
         let complaint = match output {
             Ok(text) if text.matches(OPENING).count() == blocks.len() => {
@@ -162,9 +210,12 @@ impl<'a> Rustfmt<'a> {
         };
         if let [(block, _)] = blocks {
             if !is_syntax_error(&complaint) {
-                let message =
-                    format!("cannot format this block; mend it, or mark it `noformat`\n{complaint}");
-                proposal.left.push(Problem::error(block.location(), message));
+                let message = format!(
+                    "cannot format this block; mend it, or mark it `noformat`\n{complaint}"
+                );
+                proposal
+                    .left
+                    .push(Problem::error(block.location(), message));
             }
         } else {
             for half in blocks.chunks(blocks.len().div_ceil(2)) {
@@ -179,7 +230,12 @@ impl<'a> Rustfmt<'a> {
         let old = block.fence.body.as_str();
         let mut hidden = old.lines().enumerate().filter(|(_, line)| is_hidden(line));
         let (mut body, mut strings) = (String::new(), Strings::default());
-        for line in formatted.strip_prefix('\n')?.trim_end().strip_suffix('}')?.lines() {
+        for line in formatted
+            .strip_prefix('\n')?
+            .trim_end()
+            .strip_suffix('}')?
+            .lines()
+        {
             let new = match line.trim_start().strip_prefix(HIDDEN) {
                 Some(number) => hidden.next().filter(|(at, _)| at.to_string() == number)?.1,
                 None if strings.is_open() => line,
@@ -188,8 +244,10 @@ impl<'a> Rustfmt<'a> {
             strings.feed(line);
             body.extend([new, "\n"]);
         }
-        (hidden.next().is_none() && body != old && means_the_same(old, &body))
-            .then(|| Rewrite { fence: block.fence.clone(), change: Change::Body(body) })
+        (hidden.next().is_none() && body != old && means_the_same(old, &body)).then(|| Rewrite {
+            fence: block.fence.clone(),
+            change: Change::Body(body),
+        })
     }
 }
 
@@ -197,9 +255,14 @@ impl<'a> Rustfmt<'a> {
 /// may not. Its parser is stricter than dtrun's, and knows each edition's keywords.
 fn is_syntax_error(complaint: &str) -> bool {
     let is_own_fault = |line: &str| {
-        ["error[internal]", "error: internal", "warning: rustfmt has failed", "thread '"]
-            .iter()
-            .any(|start| line.starts_with(start))
+        [
+            "error[internal]",
+            "error: internal",
+            "warning: rustfmt has failed",
+            "thread '",
+        ]
+        .iter()
+        .any(|start| line.starts_with(start))
     };
     complaint.contains("--> <stdin>:") && !complaint.lines().any(is_own_fault)
 }
@@ -230,10 +293,19 @@ fn means_the_same(old: &str, new: &str) -> bool {
         found
     };
     let attributed = |code: &str| -> Vec<String> {
-        let pairs =
-            code.lines().zip(code.lines().skip(1)).filter(|(line, _)| is_hidden(line) && line.contains("#["));
-        pairs.map(|(_, next)| next.split_whitespace().collect()).collect()
+        let pairs = code
+            .lines()
+            .zip(code.lines().skip(1))
+            .filter(|(line, _)| is_hidden(line) && line.contains("#["));
+        pairs
+            .map(|(_, next)| next.split_whitespace().collect())
+            .collect()
     };
-    let is_same_line = |(a, b): (&String, &String)| a.starts_with(b.as_str()) || b.starts_with(a.as_str());
-    literals(old) == literals(new) && attributed(old).iter().zip(&attributed(new)).all(is_same_line)
+    let is_same_line =
+        |(a, b): (&String, &String)| a.starts_with(b.as_str()) || b.starts_with(a.as_str());
+    literals(old) == literals(new)
+        && attributed(old)
+            .iter()
+            .zip(&attributed(new))
+            .all(is_same_line)
 }

@@ -64,34 +64,59 @@ fn fences_of(file: &Arc<SourceFile>) -> Vec<Fence> {
     if !paths::has_extension(&file.path, &["rs"]) {
         return markdown::all_fences(&MappedText::of_file(file));
     }
-    doc_comments::editable_texts(file).unwrap_or_default().iter().flat_map(markdown::all_fences).collect()
+    doc_comments::editable_texts(file)
+        .unwrap_or_default()
+        .iter()
+        .flat_map(markdown::all_fences)
+        .collect()
 }
 
 /// The file with these changes, if reading it again finds them and no others.
 fn checked(file: &Arc<SourceFile>, before: &[Fence], rewrites: &[&Rewrite]) -> Option<String> {
     let text = edits::apply(file, rewrites)?;
-    let changes: HashMap<_, _> =
-        rewrites.iter().map(|rewrite| (rewrite.fence.at.offset, &rewrite.change)).collect();
+    let changes: HashMap<_, _> = rewrites
+        .iter()
+        .map(|rewrite| (rewrite.fence.at.offset, &rewrite.change))
+        .collect();
     let parts = |fence: &Fence| {
-        (fence.info.as_ref().map(|info| info.as_str().to_owned()), fence.body.as_str().to_owned())
+        (
+            fence.info.as_ref().map(|info| info.as_str().to_owned()),
+            fence.body.as_str().to_owned(),
+        )
     };
-    let intended = before.iter().map(|fence| match (changes.get(&fence.at.offset), parts(fence)) {
-        (Some(Change::Info(info)), (_, body)) => (Some(info.clone()), body),
-        (Some(Change::Body(body)), (info, _)) => (info, body.clone()),
-        (None, same) => same,
-    });
-    let after = fences_of(&SourceFile::new(file.path.clone(), file.shown.clone(), text.clone()));
-    let all_found =
-        before.iter().filter(|fence| changes.contains_key(&fence.at.offset)).count() == changes.len();
+    let intended = before.iter().map(
+        |fence| match (changes.get(&fence.at.offset), parts(fence)) {
+            (Some(Change::Info(info)), (_, body)) => (Some(info.clone()), body),
+            (Some(Change::Body(body)), (info, _)) => (info, body.clone()),
+            (None, same) => same,
+        },
+    );
+    let after = fences_of(&SourceFile::new(
+        file.path.clone(),
+        file.shown.clone(),
+        text.clone(),
+    ));
+    let all_found = before
+        .iter()
+        .filter(|fence| changes.contains_key(&fence.at.offset))
+        .count()
+        == changes.len();
     (all_found && intended.eq(after.iter().map(parts))).then_some(text)
 }
 
 /// Those of the rewrites that are safe, found by halving.
-fn safe<'r>(file: &Arc<SourceFile>, before: &[Fence], rewrites: &[&'r Rewrite]) -> Vec<&'r Rewrite> {
+fn safe<'r>(
+    file: &Arc<SourceFile>,
+    before: &[Fence],
+    rewrites: &[&'r Rewrite],
+) -> Vec<&'r Rewrite> {
     match rewrites {
         _ if checked(file, before, rewrites).is_some() => rewrites.to_vec(),
         [] | [_] => Vec::new(),
-        _ => rewrites.chunks(rewrites.len().div_ceil(2)).flat_map(|half| safe(file, before, half)).collect(),
+        _ => rewrites
+            .chunks(rewrites.len().div_ceil(2))
+            .flat_map(|half| safe(file, before, half))
+            .collect(),
     }
 }
 
@@ -112,16 +137,23 @@ fn draft(rewrites: &[Rewrite]) -> (Vec<Draft>, Applied) {
             .values()
             .filter(|same| same.iter().all(|other| other.change == same[0].change))
             .map(|same| same[0]);
-        let Some(file) = fences.values().next().map(|same| &same[0].fence.at.file) else { continue };
+        let Some(file) = fences.values().next().map(|same| &same[0].fence.at.file) else {
+            continue;
+        };
         let before = fences_of(file);
         let kept = safe(
             file,
             &before,
-            &agreed.filter(|rewrite| edits::is_in_one_piece(rewrite)).collect::<Vec<_>>(),
+            &agreed
+                .filter(|rewrite| edits::is_in_one_piece(rewrite))
+                .collect::<Vec<_>>(),
         );
         let text = checked(file, &before, &kept).filter(|_| !kept.is_empty());
-        let kept: std::collections::HashSet<_> =
-            kept.iter().filter(|_| text.is_some()).map(|rewrite| rewrite.fence.at.offset).collect();
+        let kept: std::collections::HashSet<_> = kept
+            .iter()
+            .filter(|_| text.is_some())
+            .map(|rewrite| rewrite.fence.at.offset)
+            .collect();
         for (offset, same) in &fences {
             let at = same[0].fence.at.location(usize::MAX);
             if kept.contains(offset) {
@@ -133,7 +165,10 @@ fn draft(rewrites: &[Rewrite]) -> (Vec<Draft>, Applied) {
                 ));
             }
         }
-        drafts.extend(text.map(|text| Draft { file: file.clone(), text }));
+        drafts.extend(text.map(|text| Draft {
+            file: file.clone(),
+            text,
+        }));
     }
     (drafts, applied)
 }

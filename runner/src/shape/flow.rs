@@ -34,13 +34,21 @@ impl Flow {
     pub(super) fn of(statement: &Stmt) -> Self {
         let mut search = DivergenceSearch { is_found: false };
         let evaluates = match statement {
-            Stmt::Local(syn::Local { init: Some(init), .. }) => {
+            Stmt::Local(syn::Local {
+                init: Some(init), ..
+            }) => {
                 search.visit_expr(&init.expr);
-                Evaluates::Value { range: init.expr.span().byte_range(), has_else: init.diverge.is_some() }
+                Evaluates::Value {
+                    range: init.expr.span().byte_range(),
+                    has_else: init.diverge.is_some(),
+                }
             }
             Stmt::Expr(Expr::Assign(assignment), _) => {
                 search.visit_expr(&assignment.right);
-                Evaluates::Value { range: assignment.right.span().byte_range(), has_else: false }
+                Evaluates::Value {
+                    range: assignment.right.span().byte_range(),
+                    has_else: false,
+                }
             }
             // syn gives a lone `;` as an empty verbatim expression.
             Stmt::Item(_) | Stmt::Local(_) | Stmt::Expr(Expr::Verbatim(_), _) => Evaluates::Nothing,
@@ -49,7 +57,10 @@ impl Flow {
                 Evaluates::Everything
             }
         };
-        Self { evaluates, plainly_diverges: search.is_found }
+        Self {
+            evaluates,
+            plainly_diverges: search.is_found,
+        }
     }
 }
 
@@ -59,12 +70,20 @@ struct DivergenceSearch {
 }
 
 fn may_break(code: &impl ToTokens) -> bool {
-    has_run(code.to_token_stream(), &|tokens| is_word(tokens.first(), "break"))
+    has_run(code.to_token_stream(), &|tokens| {
+        is_word(tokens.first(), "break")
+    })
 }
 
 fn ends_process(function: &Expr) -> bool {
-    let Expr::Path(function) = function else { return false };
-    function.path.segments.last().is_some_and(|last| last.ident == "exit" || last.ident == "abort")
+    let Expr::Path(function) = function else {
+        return false;
+    };
+    function
+        .path
+        .segments
+        .last()
+        .is_some_and(|last| last.ident == "exit" || last.ident == "abort")
 }
 
 impl Visit<'_> for DivergenceSearch {

@@ -31,19 +31,28 @@ struct Impl {
 
 impl Impls {
     pub(super) fn of(statements: &[Stmt]) -> Self {
-        let mut search = Search { impls: Self::default(), scopes: Vec::new() };
+        let mut search = Search {
+            impls: Self::default(),
+            scopes: Vec::new(),
+        };
         search.scopes.push(defined_by(items_among(statements)));
         for statement in statements {
             search.visit_stmt(statement);
         }
-        Self { defined: search.scopes.remove(0), ..search.impls }
+        Self {
+            defined: search.scopes.remove(0),
+            ..search.impls
+        }
     }
 
     /// For code that cannot be parsed, in which any `impl` might be foreign.
     pub(super) fn of_unparsed(mentions_impl: bool) -> Self {
         let mut impls = Self::default();
         if mentions_impl {
-            impls.foreign.push(Impl { names: Vec::new(), has_trait: true });
+            impls.foreign.push(Impl {
+                names: Vec::new(),
+                has_trait: true,
+            });
         }
         impls
     }
@@ -68,7 +77,8 @@ impl<'a> EarlierCode<'a> {
         let mut own = HashSet::new();
         let mut reaches_back = false;
         for piece in pieces {
-            self.names.extend(piece.implementing_macros.iter().map(String::as_str));
+            self.names
+                .extend(piece.implementing_macros.iter().map(String::as_str));
             for found in &piece.foreign {
                 reaches_back |= !found.names.iter().any(|name| own.contains(name.as_str()));
             }
@@ -143,13 +153,18 @@ impl Search {
         }
         let is_own = |name: &String| self.scopes.iter().any(|scope| scope.contains(name));
         if !names.iter().any(is_own) {
-            self.impls.foreign.push(Impl { names, has_trait: item.trait_.is_some() });
+            self.impls.foreign.push(Impl {
+                names,
+                has_trait: item.trait_.is_some(),
+            });
         }
     }
 
     fn note_call(&mut self, call: &syn::Macro) {
         if !is_plain_macro(call) {
-            self.impls.names_in_macro_calls.extend(bare_name(&call.path));
+            self.impls
+                .names_in_macro_calls
+                .extend(bare_name(&call.path));
             add_names(call.tokens.clone(), &mut self.impls.names_in_macro_calls);
         }
     }
@@ -167,7 +182,11 @@ impl Visit<'_> for Search {
     fn visit_item(&mut self, item: &Item) {
         match item {
             Item::Impl(item) => self.note_impl(item),
-            Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) => self.note_definition(name, mac),
+            Item::Macro(syn::ItemMacro {
+                ident: Some(name),
+                mac,
+                ..
+            }) => self.note_definition(name, mac),
             Item::Macro(item) => self.note_call(&item.mac),
             _ => {}
         }
@@ -183,7 +202,9 @@ impl Visit<'_> for Search {
     }
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        let Some((_, items)) = &module.content else { return };
+        let Some((_, items)) = &module.content else {
+            return;
+        };
         self.scopes.push(defined_by(items));
         visit::visit_item_mod(self, module);
         self.scopes.pop();

@@ -22,7 +22,9 @@ fn search(shape: &mut Shape, statements: &[Stmt]) -> bool {
             Stmt::Item(Item::Fn(function)) if function.sig.ident == "main" => {
                 shape.has_buried_main |= !shape.mentions.uses_main;
             }
-            Stmt::Item(Item::Fn(function)) => may_make_main |= function.attrs.iter().any(may_be_macro),
+            Stmt::Item(Item::Fn(function)) => {
+                may_make_main |= function.attrs.iter().any(may_be_macro)
+            }
             Stmt::Item(Item::Macro(syn::ItemMacro { mac: call, .. }))
             | Stmt::Macro(syn::StmtMacro { mac: call, .. })
             | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac: call, .. }), _)
@@ -35,12 +37,15 @@ fn search(shape: &mut Shape, statements: &[Stmt]) -> bool {
                 }
             }
             Stmt::Expr(
-                Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }),
+                Expr::Block(syn::ExprBlock { block, .. })
+                | Expr::Unsafe(syn::ExprUnsafe { block, .. }),
                 _,
             ) => {
                 // Inside the block, the name could also be one of the example's variables.
                 if search(shape, &block.stmts) && shape.mentions.mains == 0 {
-                    shape.blocks_that_may_make_main.push(block.stmts[0].span().byte_range().start);
+                    shape
+                        .blocks_that_may_make_main
+                        .push(block.stmts[0].span().byte_range().start);
                 }
             }
             _ => {}
@@ -50,9 +55,13 @@ fn search(shape: &mut Shape, statements: &[Stmt]) -> bool {
 }
 
 fn may_be_macro(attribute: &syn::Attribute) -> bool {
-    !PLAIN_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name))
+    !PLAIN_ATTRIBUTES
+        .iter()
+        .any(|name| attribute.path().is_ident(name))
 }
 
 fn spells_out_main(call: &syn::Macro) -> bool {
-    has_run(call.tokens.clone(), &|tokens| is_word(tokens.first(), "fn") && is_word(tokens.get(1), "main"))
+    has_run(call.tokens.clone(), &|tokens| {
+        is_word(tokens.first(), "fn") && is_word(tokens.get(1), "main")
+    })
 }

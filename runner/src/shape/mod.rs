@@ -142,7 +142,9 @@ impl Snippet {
         if !snippet.shape.is_parsed() {
             let mut ended = code.clone();
             ended.push_pinned("\n;", code.position(code.as_str().trim_end().len()));
-            snippet = Some(Self::new(ended)).filter(|ended| ended.shape.is_parsed()).unwrap_or(snippet);
+            snippet = Some(Self::new(ended))
+                .filter(|ended| ended.shape.is_parsed())
+                .unwrap_or(snippet);
         }
         snippet.shape.forget_main();
         snippet
@@ -172,7 +174,9 @@ impl Shape {
     }
 
     pub(crate) fn is_parsed(&self) -> bool {
-        self.statements.last().is_none_or(|statement| statement.kind != Kind::Unparsed)
+        self.statements
+            .last()
+            .is_none_or(|statement| statement.kind != Kind::Unparsed)
     }
 
     /// Whether it holds only `mod name { .. }` items.
@@ -182,7 +186,11 @@ impl Shape {
 
     fn forget_main(&mut self) {
         self.mains.clear();
-        for statement in self.statements.iter_mut().filter(|statement| statement.kind == Kind::Main) {
+        for statement in self
+            .statements
+            .iter_mut()
+            .filter(|statement| statement.kind == Kind::Main)
+        {
             statement.kind = Kind::Item;
         }
     }

@@ -55,9 +55,11 @@ pub(super) fn read(shape: &mut Shape, code: &str, stream: TokenStream, may_parse
         && is_punct(Some(bang), '!')
     {
         let name = attribute.stream().into_iter().next();
-        shape.attributes_are_local &= is_word(name.as_ref(), "allow") || is_word(name.as_ref(), "doc");
-        shape.attributes_are_lints &=
-            ["allow", "warn", "deny", "forbid"].iter().any(|level| is_word(name.as_ref(), level));
+        shape.attributes_are_local &=
+            is_word(name.as_ref(), "allow") || is_word(name.as_ref(), "doc");
+        shape.attributes_are_lints &= ["allow", "warn", "deny", "forbid"]
+            .iter()
+            .any(|level| is_word(name.as_ref(), level));
         shape.attributes.push(range_of(&rest[..3]));
         shape.crate_conditions.extend(condition(attribute));
         rest = later;
@@ -65,7 +67,10 @@ pub(super) fn read(shape: &mut Shape, code: &str, stream: TokenStream, may_parse
 
     let parse = |tokens: TokenStream| syn::Block::parse_within.parse2(tokens).ok();
     let body: TokenStream = rest.iter().cloned().collect();
-    match may_parse.then(|| parse(body.clone()).or_else(|| parse(as_in_2015(body)))).flatten() {
+    match may_parse
+        .then(|| parse(body.clone()).or_else(|| parse(as_in_2015(body))))
+        .flatten()
+    {
         Some(statements) => classify(shape, code, &statements),
         None => unparsed(shape, code, rest),
     }
@@ -92,30 +97,45 @@ fn classify(shape: &mut Shape, code: &str, statements: &[Stmt]) {
         let tokens = tokens_of(statement);
         let range = range_of(&tokens);
         let kind = kind_of(shape, statement, &range);
-        let tail =
-            (index + 1 == statements.len()).then(|| tail_kind(statement, &code[range.clone()])).flatten();
-        shape.tail = tail.map(|kind| Tail { range: range.clone(), kind });
+        let tail = (index + 1 == statements.len())
+            .then(|| tail_kind(statement, &code[range.clone()]))
+            .flatten();
+        shape.tail = tail.map(|kind| Tail {
+            range: range.clone(),
+            kind,
+        });
         match (statement, &kind) {
             (_, Kind::Use(_) | Kind::ExternCrate(..)) => {}
             (Stmt::Item(Item::Fn(main)), Kind::Main) if code.contains("cfg") => {
-                let body = main.block.stmts.iter().filter(|inner| !is_inert(inner, code));
-                shape
-                    .conditions
-                    .extend(body.map(|inner| [conditions(&tokens), conditions(&tokens_of(inner))].concat()));
+                let body = main
+                    .block
+                    .stmts
+                    .iter()
+                    .filter(|inner| !is_inert(inner, code));
+                shape.conditions.extend(
+                    body.map(|inner| [conditions(&tokens), conditions(&tokens_of(inner))].concat()),
+                );
             }
             _ if code.contains("cfg") && !is_inert(statement, code) => {
                 shape.conditions.push(conditions(&tokens));
             }
             _ => {}
         }
-        shape.statements.push(Statement { range, kind, flow: Flow::of(statement) });
+        shape.statements.push(Statement {
+            range,
+            kind,
+            flow: Flow::of(statement),
+        });
     }
     visit::survey(shape, statements);
     shape.impls = Impls::of(statements);
 
     // rustdoc wraps such a block whole, which makes its `main` an inner function.
     if let Some(main) = shape.mains.first()
-        && shape.statements.iter().any(|statement| statement.kind == Kind::Action)
+        && shape
+            .statements
+            .iter()
+            .any(|statement| statement.kind == Kind::Action)
     {
         shape.stray_main = (!shape.mentions.uses_main).then_some(main.range.start);
         shape.forget_main();
@@ -143,44 +163,65 @@ fn kind_of(shape: &mut Shape, statement: &Stmt, range: &Range<usize>) -> Kind {
     let call = match statement {
         Stmt::Item(Item::ExternCrate(item)) => {
             let name = item.ident.to_string();
-            let is_redundant =
-                item.attrs.is_empty() && item.rename.is_none() && !SYSROOT_CRATES.contains(&name.as_str());
+            let is_redundant = item.attrs.is_empty()
+                && item.rename.is_none()
+                && !SYSROOT_CRATES.contains(&name.as_str());
             return Kind::ExternCrate(name, is_redundant);
         }
         Stmt::Item(Item::Use(item)) => {
             let mut paths = Vec::new();
             if item.attrs.is_empty() && matches!(item.vis, syn::Visibility::Inherited) {
-                imports(&item.tree, if item.leading_colon.is_some() { "::" } else { "" }, &mut paths);
+                imports(
+                    &item.tree,
+                    if item.leading_colon.is_some() {
+                        "::"
+                    } else {
+                        ""
+                    },
+                    &mut paths,
+                );
             }
             return Kind::Use(paths);
         }
         Stmt::Item(Item::Fn(function)) if function.sig.ident == "main" => {
-            shape.mains.push(main_of(function, range.clone(), shape.mentions.mains));
+            shape
+                .mains
+                .push(main_of(function, range.clone(), shape.mentions.mains));
             return Kind::Main;
         }
         Stmt::Item(Item::Macro(item)) if item.ident.is_none() => &item.mac,
         Stmt::Macro(statement) => &statement.mac,
         Stmt::Expr(Expr::Macro(expression), _) => &expression.mac,
         Stmt::Item(item) => {
-            shape.modules += usize::from(matches!(item, Item::Mod(module) if module.content.is_some()));
+            shape.modules +=
+                usize::from(matches!(item, Item::Mod(module) if module.content.is_some()));
             return Kind::Item;
         }
         Stmt::Local(_) | Stmt::Expr(..) => return Kind::Action,
     };
-    shape.mains.extend(opaque_main(&call.tokens.clone().into_iter().collect::<Vec<_>>()));
+    shape.mains.extend(opaque_main(
+        &call.tokens.clone().into_iter().collect::<Vec<_>>(),
+    ));
     Kind::Macro(matches!(call.delimiter, MacroDelimiter::Brace(_)))
 }
 
 fn imports(tree: &UseTree, prefix: &str, paths: &mut Vec<String>) {
     let path = |name: &Ident| {
-        if name == "self" { prefix.trim_end_matches("::").to_owned() } else { format!("{prefix}{name}") }
+        if name == "self" {
+            prefix.trim_end_matches("::").to_owned()
+        } else {
+            format!("{prefix}{name}")
+        }
     };
     match tree {
         UseTree::Path(inner) => imports(&inner.tree, &format!("{prefix}{}::", inner.ident), paths),
         UseTree::Name(leaf) => paths.push(path(&leaf.ident)),
         UseTree::Rename(leaf) => paths.push(format!("{} as {}", path(&leaf.ident), leaf.rename)),
         UseTree::Glob(_) => paths.push(format!("{prefix}*")),
-        UseTree::Group(group) => group.items.iter().for_each(|tree| imports(tree, prefix, paths)),
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .for_each(|tree| imports(tree, prefix, paths)),
     }
 }
 
@@ -193,12 +234,17 @@ fn main_of(function: &syn::ItemFn, range: Range<usize>, mentions: usize) -> Main
         || !matches!(signature.safety, syn::Safety::Default)
         || !signature.inputs.is_empty() && function.attrs.is_empty();
     let returns_opaque = matches!(&signature.output, syn::ReturnType::Type(_, kind) if matches!(**kind, syn::Type::ImplTrait(_)));
-    let is_dressed =
-        !function.attrs.is_empty() || signature.asyncness.is_some() || returns_opaque || mentions > 1;
-    let last_inner =
-        function.attrs.iter().rfind(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
-    let opening = last_inner
-        .map_or(function.block.brace_token.span.open(), |attribute| attribute.bracket_token.span.join());
+    let is_dressed = !function.attrs.is_empty()
+        || signature.asyncness.is_some()
+        || returns_opaque
+        || mentions > 1;
+    let last_inner = function
+        .attrs
+        .iter()
+        .rfind(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
+    let opening = last_inner.map_or(function.block.brace_token.span.open(), |attribute| {
+        attribute.bracket_token.span.join()
+    });
     Main {
         after_arguments: signature.paren_token.span.close().byte_range().end..range.end,
         range,
@@ -214,8 +260,9 @@ fn main_of(function: &syn::ItemFn, range: Range<usize>, mentions: usize) -> Main
 
 /// A `fn main` that stands directly among these tokens.
 fn opaque_main(tokens: &[TokenTree]) -> Option<Main> {
-    let at =
-        tokens.windows(2).position(|pair| is_word(pair.first(), "fn") && is_word(pair.get(1), "main"))?;
+    let at = tokens
+        .windows(2)
+        .position(|pair| is_word(pair.first(), "fn") && is_word(pair.get(1), "main"))?;
     let body = tokens[at..].iter().position(
         |token| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace),
     )?;
@@ -248,10 +295,15 @@ fn tail_kind(statement: &Stmt, text: &str) -> Option<TailKind> {
 /// For code that syn rejects. rustc may still accept it, and must say why if it does not.
 fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
     loop {
-        let attributes = tokens.chunks(2).take_while(|pair| is_punct(pair.first(), '#')).count() * 2;
-        let (Some([first, second, name, ..]), Some(end)) =
-            (tokens.get(attributes..), tokens.iter().position(|t| is_punct(Some(t), ';')))
-        else {
+        let attributes = tokens
+            .chunks(2)
+            .take_while(|pair| is_punct(pair.first(), '#'))
+            .count()
+            * 2;
+        let (Some([first, second, name, ..]), Some(end)) = (
+            tokens.get(attributes..),
+            tokens.iter().position(|t| is_punct(Some(t), ';')),
+        ) else {
             break;
         };
         if !is_word(Some(first), "extern") || !is_word(Some(second), "crate") {
@@ -271,7 +323,9 @@ fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
         .map(|mark| mark.span().byte_range().start)
         .collect();
     shape.statements.push(Statement {
-        range: tokens.first().map_or(code.len(), |first| first.span().byte_range().start)..code.len(),
+        range: tokens
+            .first()
+            .map_or(code.len(), |first| first.span().byte_range().start)..code.len(),
         kind: Kind::Unparsed,
         flow: Flow::default(),
     });
@@ -280,8 +334,9 @@ fn unparsed(shape: &mut Shape, code: &str, mut tokens: &[TokenTree]) {
 
 /// For code that cannot even be split into tokens: just enough for rustc's error to be the true one.
 pub(super) fn guess(shape: &mut Shape, code: &str) {
-    let is_header =
-        |line: &Range<usize>| code[line.clone()].starts_with("#![") && code[line.clone()].ends_with(']');
+    let is_header = |line: &Range<usize>| {
+        code[line.clone()].starts_with("#![") && code[line.clone()].ends_with(']')
+    };
     shape.attributes = line_ranges(code).take_while(is_header).collect();
     let range = shape.attributes.last().map_or(0, |last| last.end)..code.len();
     if code.lines().any(|line| line.starts_with("fn main(")) {
@@ -293,5 +348,9 @@ pub(super) fn guess(shape: &mut Shape, code: &str) {
             conditions: Vec::new(),
         });
     }
-    shape.statements.push(Statement { range, kind: Kind::Unparsed, flow: Flow::default() });
+    shape.statements.push(Statement {
+        range,
+        kind: Kind::Unparsed,
+        flow: Flow::default(),
+    });
 }

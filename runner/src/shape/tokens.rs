@@ -16,8 +16,15 @@ const NEED_OWN_CRATE: &[&str] = &[
 const ATTRIBUTES_NEED_OWN_CRATE: [&str; 2] = ["link", "used"];
 
 /// Built-in attributes and macros that define nothing.
-pub(super) const PLAIN_ATTRIBUTES: [&str; 7] =
-    ["allow", "warn", "deny", "doc", "must_use", "repr", "non_exhaustive"];
+pub(super) const PLAIN_ATTRIBUTES: [&str; 7] = [
+    "allow",
+    "warn",
+    "deny",
+    "doc",
+    "must_use",
+    "repr",
+    "non_exhaustive",
+];
 #[rustfmt::skip]
 const PLAIN_MACROS: &[&str] = &[
     "assert", "assert_eq", "assert_ne", "print", "println", "eprintln", "format", "write", "writeln", "vec",
@@ -90,28 +97,39 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
             let before = |back| tokens.get(at.wrapping_sub(back));
             match token {
                 TokenTree::Group(group) => {
-                    let after_hash =
-                        is_punct(before(1), '#') || is_punct(before(1), '!') && is_punct(before(2), '#');
+                    let after_hash = is_punct(before(1), '#')
+                        || is_punct(before(1), '!') && is_punct(before(2), '#');
                     let inner = match group.delimiter() {
                         Delimiter::Bracket if after_hash => Within::Attribute,
                         Delimiter::Parenthesis if is_word(before(1), "pub") => Within::Visibility,
                         _ => within,
                     };
-                    let is_plain =
-                        |name: TokenTree| PLAIN_ATTRIBUTES.iter().any(|plain| is_word(Some(&name), plain));
+                    let is_plain = |name: TokenTree| {
+                        PLAIN_ATTRIBUTES
+                            .iter()
+                            .any(|plain| is_word(Some(&name), plain))
+                    };
                     mentions.calls_macros |=
                         after_hash && !group.stream().into_iter().next().is_some_and(is_plain);
                     if after_hash && is_test_attribute(group) {
-                        mentions.test.get_or_insert(group.span().byte_range().start.saturating_sub(1));
+                        mentions
+                            .test
+                            .get_or_insert(group.span().byte_range().start.saturating_sub(1));
                     }
-                    let is_module = group.delimiter() == Delimiter::Brace && is_word(before(2), "mod");
-                    pending.push((group.stream(), depth + 1, modules + usize::from(is_module), inner));
+                    let is_module =
+                        group.delimiter() == Delimiter::Brace && is_word(before(2), "mod");
+                    pending.push((
+                        group.stream(),
+                        depth + 1,
+                        modules + usize::from(is_module),
+                        inner,
+                    ));
                 }
                 TokenTree::Literal(literal) => {
                     if let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) {
-                        mentions
-                            .strings
-                            .extend(Some(text.value()).filter(|text| (1..1024).contains(&text.len())));
+                        mentions.strings.extend(
+                            Some(text.value()).filter(|text| (1..1024).contains(&text.len())),
+                        );
                     }
                 }
                 TokenTree::Ident(ident) => {
@@ -125,9 +143,16 @@ pub(super) fn survey(stream: TokenStream) -> (Mentions, Extent) {
                         mentions.needs_own_crate |= steps.count() > modules;
                     }
                     if starts_path(&tokens[..at], &tokens[at + 1..]) {
-                        mentions.path_roots.insert(word.trim_start_matches("r#").to_owned());
+                        mentions
+                            .path_roots
+                            .insert(word.trim_start_matches("r#").to_owned());
                     }
-                    mentions.note(word.trim_start_matches("r#"), within, before(1), &tokens[at + 1..]);
+                    mentions.note(
+                        word.trim_start_matches("r#"),
+                        within,
+                        before(1),
+                        &tokens[at + 1..],
+                    );
                 }
                 TokenTree::Punct(_) => {}
             }
@@ -150,8 +175,9 @@ fn starts_path(before: &[TokenTree], after: &[TokenTree]) -> bool {
         _ => false,
     };
     let leads_path = is_punct(after.first(), ':') && is_punct(after.get(1), ':');
-    let is_imported =
-        is_word(before.last(), "use") || is_word(before.last(), "crate") || is_word(after.first(), "as");
+    let is_imported = is_word(before.last(), "use")
+        || is_word(before.last(), "crate")
+        || is_word(after.first(), "as");
     !continues_path && (leads_path || is_imported)
 }
 
@@ -186,26 +212,37 @@ fn is_test_attribute(attribute: &proc_macro2::Group) -> bool {
 }
 
 impl Mentions {
-    fn note(&mut self, word: &str, within: Within, before: Option<&TokenTree>, after: &[TokenTree]) {
+    fn note(
+        &mut self,
+        word: &str,
+        within: Within,
+        before: Option<&TokenTree>,
+        after: &[TokenTree],
+    ) {
         let is_call = is_punct(after.first(), '!');
         let in_attribute = within == Within::Attribute;
         match word {
             "main" if !in_attribute => {
                 self.mains += 1;
-                let is_use = !is_word(before, "fn") && !is_punct(before, '.') && !is_punct(before, ':');
+                let is_use =
+                    !is_word(before, "fn") && !is_punct(before, '.') && !is_punct(before, ':');
                 self.uses_main |= is_use;
                 self.calls_main |= is_use && matches!(after.first(), Some(TokenTree::Group(_)));
             }
             // At a crate's root a private item is as visible as a `pub(crate)` one. In a module it is not.
-            "crate" if within == Within::Visibility && after.is_empty() => self.needs_own_crate = true,
+            "crate" if within == Within::Visibility && after.is_empty() => {
+                self.needs_own_crate = true
+            }
             "crate" if !is_word(before, "extern") => {
                 (self.root_paths, self.needs_own_crate) = (true, true);
             }
             "super" => self.root_paths = true,
             // An `extern` block declares symbols that another block might define.
             "extern" => {
-                self.needs_own_crate |=
-                    after.iter().take(2).any(|token| matches!(token, TokenTree::Group(_)));
+                self.needs_own_crate |= after
+                    .iter()
+                    .take(2)
+                    .any(|token| matches!(token, TokenTree::Group(_)));
             }
             "include_str" | "include_bytes" => self.reads_files = true,
             "include" => self.reads_files |= is_call,
@@ -215,14 +252,18 @@ impl Mentions {
             "set_hook" | "take_hook" => self.sets_panic_hook = true,
             _ => {}
         }
-        let is_macro = is_call && matches!(after.get(1), Some(TokenTree::Group(_) | TokenTree::Ident(_)));
+        let is_macro = is_call
+            && matches!(
+                after.get(1),
+                Some(TokenTree::Group(_) | TokenTree::Ident(_))
+            );
         self.calls_macros |= is_macro && (!PLAIN_MACROS.contains(&word) || is_punct(before, ':'));
         self.implements |= word == "impl";
         self.reads_unlisted |=
             word.ends_with("asm") || word == "link" || word == "mod" && is_punct(after.get(1), ';');
         self.asserts |= is_call && word.contains("assert");
         self.is_freestanding |= in_attribute && matches!(word, "no_std" | "no_main" | "no_core");
-        self.needs_own_crate |=
-            NEED_OWN_CRATE.contains(&word) || in_attribute && ATTRIBUTES_NEED_OWN_CRATE.contains(&word);
+        self.needs_own_crate |= NEED_OWN_CRATE.contains(&word)
+            || in_attribute && ATTRIBUTES_NEED_OWN_CRATE.contains(&word);
     }
 }

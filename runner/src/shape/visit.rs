@@ -28,11 +28,14 @@ pub(super) fn survey(shape: &mut Shape, statements: &[Stmt]) {
 fn find_tries(stream: TokenStream, found: &mut Vec<usize>) {
     let tokens: Vec<_> = stream.into_iter().collect();
     for (at, token) in tokens.iter().enumerate() {
-        let follows_value =
-            || at > 0 && !matches!(&tokens[at - 1], TokenTree::Punct(mark) if mark.as_char() != '?');
+        let follows_value = || {
+            at > 0 && !matches!(&tokens[at - 1], TokenTree::Punct(mark) if mark.as_char() != '?')
+        };
         match token {
             TokenTree::Group(group) => find_tries(group.stream(), found),
-            _ if is_punct(Some(token), '?') && follows_value() => found.push(token.span().byte_range().start),
+            _ if is_punct(Some(token), '?') && follows_value() => {
+                found.push(token.span().byte_range().start)
+            }
             _ => {}
         }
     }
@@ -45,7 +48,9 @@ impl Visit<'_> for Exits {
     fn visit_expr(&mut self, expression: &Expr) {
         match expression {
             Expr::Closure(_) | Expr::Async(_) => return,
-            Expr::Try(attempt) => self.tries.push(attempt.question_token.span.byte_range().start),
+            Expr::Try(attempt) => self
+                .tries
+                .push(attempt.question_token.span.byte_range().start),
             Expr::Return(exit) => self.returns_value |= exit.expr.is_some(),
             _ => {}
         }

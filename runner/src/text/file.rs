@@ -28,7 +28,12 @@ impl SourceFile {
             }
         }
         lines.push(start..text.len());
-        Arc::new(Self { path, shown, text, lines })
+        Arc::new(Self {
+            path,
+            shown,
+            text,
+            lines,
+        })
     }
 
     #[cfg(test)]
@@ -41,13 +46,18 @@ impl SourceFile {
     }
 
     pub(crate) fn at(self: &Arc<Self>, offset: usize) -> Position {
-        Position { file: self.clone(), offset }
+        Position {
+            file: self.clone(),
+            offset,
+        }
     }
 
     /// The place at a line and column, both from 1.
     pub(crate) fn at_line(self: &Arc<Self>, line: usize, column: usize) -> Option<Position> {
         let range = self.lines.get(line.checked_sub(1)?)?.clone();
-        let within = self.text[range.clone()].char_indices().nth(column.saturating_sub(1));
+        let within = self.text[range.clone()]
+            .char_indices()
+            .nth(column.saturating_sub(1));
         Some(self.at(within.map_or(range.end, |(offset, _)| range.start + offset)))
     }
 }
@@ -68,7 +78,10 @@ pub(crate) struct Position {
 impl Position {
     /// Its line, from 1.
     pub(crate) fn line(&self) -> usize {
-        self.file.lines.partition_point(|line| line.start <= self.offset).max(1)
+        self.file
+            .lines
+            .partition_point(|line| line.start <= self.offset)
+            .max(1)
     }
 
     /// The location of the `length` bytes that start here, cut at the end of the line.

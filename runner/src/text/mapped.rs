@@ -69,18 +69,25 @@ impl MappedText {
         if text.is_empty() {
             return;
         }
-        let continues = self.pieces.last().is_some_and(|last| match (&last.origin, &origin) {
-            (None, None) => true,
-            (Some(before), Some(now)) => {
-                last.is_copy
-                    && is_copy
-                    && Arc::ptr_eq(&before.file, &now.file)
-                    && before.offset + (self.len() - last.start) == now.offset
-            }
-            _ => false,
-        });
+        let continues = self
+            .pieces
+            .last()
+            .is_some_and(|last| match (&last.origin, &origin) {
+                (None, None) => true,
+                (Some(before), Some(now)) => {
+                    last.is_copy
+                        && is_copy
+                        && Arc::ptr_eq(&before.file, &now.file)
+                        && before.offset + (self.len() - last.start) == now.offset
+                }
+                _ => false,
+            });
         if !continues {
-            self.pieces.push(Piece { start: self.len(), origin, is_copy });
+            self.pieces.push(Piece {
+                start: self.len(),
+                origin,
+                is_copy,
+            });
         }
         self.text.push_str(text);
     }
@@ -107,8 +114,15 @@ impl MappedText {
         let mut at = range.start;
         while at < range.end {
             let index = other.piece_index(at);
-            let end = other.pieces.get(index + 1).map_or(range.end, |next| next.start.min(range.end));
-            self.push(&other.text[at..end], other.position(at), other.pieces[index].is_copy);
+            let end = other
+                .pieces
+                .get(index + 1)
+                .map_or(range.end, |next| next.start.min(range.end));
+            self.push(
+                &other.text[at..end],
+                other.position(at),
+                other.pieces[index].is_copy,
+            );
             at = end;
         }
     }
@@ -132,18 +146,29 @@ impl MappedText {
 
     /// The least indentation of its lines that are not blank.
     pub(crate) fn common_indentation(&self) -> Option<usize> {
-        self.text.lines().filter(|line| !line.trim().is_empty()).map(indentation).min()
+        self.text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(indentation)
+            .min()
     }
 
     fn piece_index(&self, offset: usize) -> usize {
-        self.pieces.partition_point(|piece| piece.start <= offset).saturating_sub(1)
+        self.pieces
+            .partition_point(|piece| piece.start <= offset)
+            .saturating_sub(1)
     }
 
     /// Where the byte at `offset` came from, unless dtrun wrote it.
     pub(crate) fn position(&self, offset: usize) -> Option<Position> {
         let piece = self.pieces.get(self.piece_index(offset))?;
         let origin = piece.origin.as_ref()?;
-        Some(origin.file.at(origin.offset + if piece.is_copy { offset - piece.start } else { 0 }))
+        Some(origin.file.at(origin.offset
+            + if piece.is_copy {
+                offset - piece.start
+            } else {
+                0
+            }))
     }
 
     /// Where the first text that came from a file is.
@@ -160,7 +185,11 @@ impl MappedText {
     }
 
     pub(crate) fn location(&self, range: Range<usize>) -> Option<Location> {
-        let length = if self.exact_position(range.start).is_some() { range.len() } else { usize::MAX };
+        let length = if self.exact_position(range.start).is_some() {
+            range.len()
+        } else {
+            usize::MAX
+        };
         Some(self.position(range.start)?.location(length))
     }
 }
@@ -180,8 +209,12 @@ mod tests {
         text.push_unindented(&whole.slice(4..whole.len()), 2);
         assert_eq!(text.as_str(), "// twö x\nthree\n");
         let place = |needle| {
-            text.location(text.as_str().find(needle).map(|at| at..at).unwrap()).map(|at| (at.line, at.column))
+            text.location(text.as_str().find(needle).map(|at| at..at).unwrap())
+                .map(|at| (at.line, at.column))
         };
-        assert_eq!([place("//"), place("x"), place("ree")], [None, Some((2, 7)), Some((3, 3))]);
+        assert_eq!(
+            [place("//"), place("x"), place("ree")],
+            [None, Some((2, 7)), Some((3, 3))]
+        );
     }
 }

@@ -23,26 +23,42 @@ pub(crate) fn indentation(line: &str) -> usize {
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn near_miss<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn near_miss<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let allowed = (word.chars().count() / 4).clamp(1, 4);
-    let similar =
-        candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed * 4);
+    let similar = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed * 4);
     nearest(word, similar).filter(|candidate| distance(word, candidate) <= allowed)
 }
 
 /// The candidate most like `word`, however unlike.
-pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    candidates.into_iter().min_by_key(|candidate| distance(word, candidate))
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    candidates
+        .into_iter()
+        .min_by_key(|candidate| distance(word, candidate))
 }
 
 fn distance(a: &str, b: &str) -> usize {
-    let start = |text: &str| text.chars().take(100).flat_map(char::to_lowercase).collect::<String>();
+    let start = |text: &str| {
+        text.chars()
+            .take(100)
+            .flat_map(char::to_lowercase)
+            .collect::<String>()
+    };
     strsim::osa_distance(&start(a), &start(b))
 }
 
 /// The end of a message that suggests a word, if there is one.
 pub(crate) fn did_you_mean(suggestion: Option<impl std::fmt::Display>) -> String {
-    suggestion.map(|word| format!("; did you mean `{word}`?")).unwrap_or_default()
+    suggestion
+        .map(|word| format!("; did you mean `{word}`?"))
+        .unwrap_or_default()
 }
 
 /// `count` with its noun: "1 block", "2 blocks".
@@ -54,15 +70,28 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn abridged(names: &[String]) -> String {
     const MOST: usize = 8;
     let shown = names[..names.len().min(MOST)].join(", ");
-    if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
+    if names.len() > MOST {
+        format!("{shown} and {} more", names.len() - MOST)
+    } else {
+        shown
+    }
 }
 
 /// What keeps later lines inside the lists and quotes that `marks` opens, if that is all it holds.
 pub(crate) fn margin_under(marks: &str) -> Option<String> {
     let is_list_mark = |word: &str| {
         matches!(word, "-" | "+" | "*")
-            || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok())
+            || word
+                .strip_suffix(['.', ')'])
+                .is_some_and(|number| number.parse::<u32>().is_ok())
     };
-    let is_only_marks = marks.split([' ', '\t', '>']).all(|word| word.is_empty() || is_list_mark(word));
-    is_only_marks.then(|| marks.chars().map(|c| if c == '>' || c == '\t' { c } else { ' ' }).collect())
+    let is_only_marks = marks
+        .split([' ', '\t', '>'])
+        .all(|word| word.is_empty() || is_list_mark(word));
+    is_only_marks.then(|| {
+        marks
+            .chars()
+            .map(|c| if c == '>' || c == '\t' { c } else { ' ' })
+            .collect()
+    })
 }

@@ -82,10 +82,16 @@ pub(crate) fn parse(body: &MappedText) -> Option<Result<Transcript, Invalid>> {
     let code = reveal(body);
     let is_prompt = |line: &str| prompt_number(line.trim_end()).is_some();
     let mut lines = code.as_str().lines().zip(body.as_str().lines()).enumerate();
-    let (next, (first, _)) =
-        lines.find(|(_, (line, written))| is_prompt(line) || !is_filler(line) && !is_hidden(written))?;
-    is_prompt(first)
-        .then(|| Reader { code: &code, lines: line_ranges(code.as_str()).collect(), next }.transcript())
+    let (next, (first, _)) = lines
+        .find(|(_, (line, written))| is_prompt(line) || !is_filler(line) && !is_hidden(written))?;
+    is_prompt(first).then(|| {
+        Reader {
+            code: &code,
+            lines: line_ranges(code.as_str()).collect(),
+            next,
+        }
+        .transcript()
+    })
 }
 
 struct Reader<'a> {
@@ -96,7 +102,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn line(&self, index: usize) -> Option<&'a str> {
-        self.lines.get(index).map(|range| &self.code.as_str()[range.clone()])
+        self.lines
+            .get(index)
+            .map(|range| &self.code.as_str()[range.clone()])
     }
 
     fn location(&self, index: usize) -> Option<Location> {
@@ -124,10 +132,17 @@ impl<'a> Reader<'a> {
             }
             let mut code = std::mem::take(&mut preamble);
             code.push_all(&self.prompt_code(number.len() + 2));
-            let prompt = Prompt { at, code, expected: self.expected()? };
+            let prompt = Prompt {
+                at,
+                code,
+                expected: self.expected()?,
+            };
             if due == 1 && has_preamble && prompt.failure().is_some() {
                 let message = "a prompt that fails leaves no trace, so give the hidden lines a hidden prompt: `# 1> ...`".into();
-                return Err(Invalid { at: prompt.at, message });
+                return Err(Invalid {
+                    at: prompt.at,
+                    message,
+                });
             }
             prompts.push(prompt);
         }
@@ -140,16 +155,30 @@ impl<'a> Reader<'a> {
         let (mut skip, mut end) = (width, self.next + 1);
         while self.next < end {
             let range = self.lines[self.next].clone();
-            code.push_range(self.code, range.start + skip..(range.end + 1).min(self.code.len()));
+            code.push_range(
+                self.code,
+                range.start + skip..(range.end + 1).min(self.code.len()),
+            );
             strings.feed(&self.code.as_str()[range.start + skip..range.end]);
             self.next += 1;
             if self.next == end {
-                let ahead = if strings.is_open() { self.next } else { self.after_filler(self.next) };
-                let continues =
-                    |line: &str| indentation(line) > 0 || strings.is_open() && prompt_number(line).is_none();
-                end = if self.line(ahead).is_some_and(continues) { ahead + 1 } else { end };
+                let ahead = if strings.is_open() {
+                    self.next
+                } else {
+                    self.after_filler(self.next)
+                };
+                let continues = |line: &str| {
+                    indentation(line) > 0 || strings.is_open() && prompt_number(line).is_none()
+                };
+                end = if self.line(ahead).is_some_and(continues) {
+                    ahead + 1
+                } else {
+                    end
+                };
             }
-            skip = self.line(self.next).map_or(0, |line| indentation(line).min(width));
+            skip = self
+                .line(self.next)
+                .map_or(0, |line| indentation(line).min(width));
         }
         code
     }
@@ -159,22 +188,35 @@ impl<'a> Reader<'a> {
         let start = self.after_filler(comments);
         let mut end = start;
         self.next = start;
-        while let Some(line) = self.line(self.next).filter(|line| prompt_number(line).is_none()) {
+        while let Some(line) = self
+            .line(self.next)
+            .filter(|line| prompt_number(line).is_none())
+        {
             self.next += 1;
             end = if is_filler(line) { end } else { self.next };
         }
         if start == end {
             return Ok(None);
         }
-        let mark = (start..end).find(|&index| self.line(index).is_some_and(|line| line.starts_with("** ")));
+        let mark = (start..end)
+            .find(|&index| self.line(index).is_some_and(|line| line.starts_with("** ")));
         let join = |lines: Range<usize>, keep: fn(&&str) -> bool| {
-            lines.filter_map(|index| self.line(index)).filter(keep).collect::<Vec<_>>().join("\n")
+            lines
+                .filter_map(|index| self.line(index))
+                .filter(keep)
+                .collect::<Vec<_>>()
+                .join("\n")
         };
         let failure = mark.and_then(|mark| {
             failure(&join(mark..end, |line| !is_comment(line))).map(|failure| (mark, failure))
         });
         let (text_end, failure) = match failure {
-            Some((mark, Err(message))) => return Err(Invalid { at: self.location(mark), message }),
+            Some((mark, Err(message))) => {
+                return Err(Invalid {
+                    at: self.location(mark),
+                    message,
+                });
+            }
             Some((mark, Ok(failure))) => (mark, Some(failure)),
             // Comments at either end are kept, since they may be lines that the prompt prints.
             None => (self.next, None),
@@ -194,7 +236,9 @@ fn failure(text: &str) -> Option<Result<ExpectedFailure, String>> {
     let message = |rest: &str| match rest.trim_start().strip_prefix(':') {
         Some(message) => Ok(message.trim().to_owned()),
         None if rest.is_empty() => Ok(String::new()),
-        None => Err("write `** panic`, `** panic: TEXT`, `** error` or `** error[E0382]`".to_owned()),
+        None => {
+            Err("write `** panic`, `** panic: TEXT`, `** error` or `** error[E0382]`".to_owned())
+        }
     };
     if let Some(rest) = text.strip_prefix("panic") {
         return Some(message(rest).map(ExpectedFailure::Panic));
@@ -220,20 +264,29 @@ mod tests {
 
     #[test]
     fn indented_lines_continue_a_prompt() {
-        let prompts =
-            read("// c\n1> [1,\n// c\n\n    2]\n[1,\n 2]\n// c\n2> \"a\n// b\"\n** panic: x\n  y\n")
-                .unwrap()
-                .unwrap()
-                .prompts;
+        let prompts = read(
+            "// c\n1> [1,\n// c\n\n    2]\n[1,\n 2]\n// c\n2> \"a\n// b\"\n** panic: x\n  y\n",
+        )
+        .unwrap()
+        .unwrap()
+        .prompts;
         assert_eq!(prompts[0].code.as_str(), "// c\n[1,\n// c\n\n 2]\n");
         assert_eq!(prompts[0].expected.as_ref().unwrap().lines, 5..7);
         assert_eq!(prompts[1].code.as_str(), "\"a\n// b\"\n");
-        assert_eq!(prompts[1].failure(), Some(&ExpectedFailure::Panic("x\n  y".into())));
+        assert_eq!(
+            prompts[1].failure(),
+            Some(&ExpectedFailure::Panic("x\n  y".into()))
+        );
     }
 
     #[test]
     fn a_prompt_may_be_hidden() {
-        assert_eq!(read("1> x\n# 2> y").unwrap().unwrap().prompts[1].code.as_str(), "y");
+        assert_eq!(
+            read("1> x\n# 2> y").unwrap().unwrap().prompts[1]
+                .code
+                .as_str(),
+            "y"
+        );
     }
 
     #[test]

@@ -8,8 +8,8 @@ use std::{
 };
 
 use landlock::{
-    ABI, Access, AccessFs, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreatedAttr,
-    Scope,
+    ABI, Access, AccessFs, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, Scope,
 };
 
 use crate::{Error, Policy};
@@ -41,19 +41,29 @@ fn build(abi: ABI, policy: &Policy) -> Result<OwnedFd, Box<dyn std::error::Error
     ];
     for (paths, access) in grants {
         for path in paths {
-            let handle = match File::options().read(true).custom_flags(libc::O_PATH).open(path) {
+            let handle = match File::options()
+                .read(true)
+                .custom_flags(libc::O_PATH)
+                .open(path)
+            {
                 Ok(handle) => handle,
                 Err(e)
                     if matches!(
                         e.kind(),
-                        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::PermissionDenied
+                        ErrorKind::NotFound
+                            | ErrorKind::NotADirectory
+                            | ErrorKind::PermissionDenied
                     ) =>
                 {
                     continue;
                 }
                 Err(e) => return Err(format!("{}: {e}", path.display()).into()),
             };
-            let access = if handle.metadata()?.is_dir() { access } else { access & AccessFs::from_file(abi) };
+            let access = if handle.metadata()?.is_dir() {
+                access
+            } else {
+                access & AccessFs::from_file(abi)
+            };
             ruleset = ruleset.add_rule(PathBeneath::new(handle, access))?;
         }
     }

@@ -73,11 +73,18 @@ pub(super) fn spawn(
     filter: BpfProgram,
     limits: &Limits,
 ) -> Result<Child, Error> {
-    let request = Request::new(program, stdin, ruleset, filter, *limits).map_err(|e| program.failed(e))?;
+    let request =
+        Request::new(program, stdin, ruleset, filter, *limits).map_err(|e| program.failed(e))?;
     LAUNCHER.with(|launcher| {
-        let launcher =
-            launcher.get_or_init(Launcher::start).as_ref().map_err(|why| Error::Unavailable(why.clone()))?;
-        let reply = launcher.requests.send(request).ok().and_then(|()| launcher.replies.recv().ok());
+        let launcher = launcher
+            .get_or_init(Launcher::start)
+            .as_ref()
+            .map_err(|why| Error::Unavailable(why.clone()))?;
+        let reply = launcher
+            .requests
+            .send(request)
+            .ok()
+            .and_then(|()| launcher.replies.recv().ok());
         reply
             .unwrap_or_else(|| Err(io::Error::other("the launcher thread is gone")))
             .map_err(|e| program.failed(e))
@@ -90,8 +97,8 @@ impl Launcher {
         let (outbox, replies) = mpsc::channel();
         let (ready, confined) = mpsc::channel();
         let serve = move || {
-            let result =
-                confine_this_thread().map_err(|error| format!("seccomp cannot be used here: {error}"));
+            let result = confine_this_thread()
+                .map_err(|error| format!("seccomp cannot be used here: {error}"));
             let failed = result.is_err();
             if ready.send(result).is_err() || failed {
                 return;
@@ -101,7 +108,10 @@ impl Launcher {
                 let _ = outbox.send(request.launch(&mut stack));
             }
         };
-        thread::Builder::new().name("dtrun-launcher".into()).spawn(serve).map_err(|e| e.to_string())?;
+        thread::Builder::new()
+            .name("dtrun-launcher".into())
+            .spawn(serve)
+            .map_err(|e| e.to_string())?;
         confined.recv().map_err(|e| e.to_string())??;
         Ok(Self { requests, replies })
     }
@@ -115,7 +125,11 @@ fn confine_this_thread() -> Result<(), Box<dyn std::error::Error>> {
     // Root keeps only its way past file modes, for checkouts that another user owns. Landlock
     // still decides what it reaches.
     let kept = rustix::thread::capabilities(None)?.effective & CapabilitySet::DAC_OVERRIDE;
-    let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
+    let sets = CapabilitySets {
+        effective: kept,
+        permitted: kept,
+        inheritable: CapabilitySet::empty(),
+    };
     rustix::thread::set_capabilities(None, sets)?;
     for filter in &*FILTERS {
         seccompiler::apply_filter(filter)?;
@@ -133,20 +147,35 @@ fn mask_signals(fill: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int) -> io:
 }
 
 fn check(result: impl Into<i64>) -> io::Result<()> {
-    if result.into() == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result.into() == -1 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 fn c_string(parts: &[&OsStr]) -> io::Result<CString> {
-    Ok(CString::new(parts.iter().flat_map(|part| part.as_bytes()).copied().collect::<Vec<_>>())?)
+    Ok(CString::new(
+        parts
+            .iter()
+            .flat_map(|part| part.as_bytes())
+            .copied()
+            .collect::<Vec<_>>(),
+    )?)
 }
 
 /// A sealed file in memory: any amount of input, with no thread to feed it.
 fn input(bytes: &[u8]) -> io::Result<OwnedFd> {
-    let mut file =
-        File::from(rustix::fs::memfd_create("stdin", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+    let mut file = File::from(rustix::fs::memfd_create(
+        "stdin",
+        MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING,
+    )?);
     file.write_all(bytes)?;
     file.rewind()?;
-    rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
+    rustix::fs::fcntl_add_seals(
+        &file,
+        SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK,
+    )?;
     Ok(file.into())
 }
 
@@ -166,18 +195,29 @@ impl Request {
         filter: BpfProgram,
         limits: Limits,
     ) -> io::Result<Self> {
-        let words = std::iter::once(program.path.as_os_str()).chain(program.args.iter().map(AsRef::as_ref));
-        let env: BTreeMap<_, _> = program.env.iter().map(|(name, value)| (name, value)).collect();
+        let words =
+            std::iter::once(program.path.as_os_str()).chain(program.args.iter().map(AsRef::as_ref));
+        let env: BTreeMap<_, _> = program
+            .env
+            .iter()
+            .map(|(name, value)| (name, value))
+            .collect();
         let (stdout, to_stdout) = pipe_with(PipeFlags::CLOEXEC)?;
         let (stderr, to_stderr) = pipe_with(PipeFlags::CLOEXEC)?;
         Ok(Self {
-            argv: words.map(|word| c_string(&[word])).collect::<io::Result<_>>()?,
+            argv: words
+                .map(|word| c_string(&[word]))
+                .collect::<io::Result<_>>()?,
             envp: env
                 .into_iter()
                 .map(|(name, value)| c_string(&[name, "=".as_ref(), value]))
                 .collect::<io::Result<_>>()?,
             cwd: c_string(&[program.cwd.as_os_str()])?,
-            stdio: [stdin.map_or_else(|| input(&program.stdin), Ok)?, to_stdout, to_stderr],
+            stdio: [
+                stdin.map_or_else(|| input(&program.stdin), Ok)?,
+                to_stdout,
+                to_stderr,
+            ],
             output: [stdout, stderr],
             ruleset,
             filter,
@@ -194,8 +234,13 @@ impl Request {
             127
         }
 
-        let pointers =
-            |strings: &[CString]| strings.iter().map(|s| s.as_ptr()).chain([ptr::null()]).collect();
+        let pointers = |strings: &[CString]| {
+            strings
+                .iter()
+                .map(|s| s.as_ptr())
+                .chain([ptr::null()])
+                .collect()
+        };
         let mut shared = Shared {
             argv: pointers(&self.argv),
             envp: pointers(&self.envp),
@@ -223,7 +268,12 @@ impl Request {
             rustix::process::waitpid(Some(pid), WaitOptions::empty())?;
             return Err(error);
         }
-        Ok(Child { pid, pidfd, output: self.output, _tether: self.tether })
+        Ok(Child {
+            pid,
+            pidfd,
+            output: self.output,
+            _tether: self.tether,
+        })
     }
 }
 
@@ -234,7 +284,11 @@ impl Shared<'_> {
         let pid = rustix::process::setsid()?.as_raw_nonzero().get();
         request.tether.tie(-pid)?;
         limit_self(&request.limits)?;
-        for instruction in request.filter.iter_mut().filter(|i| i.k == syscalls::OWN_PID) {
+        for instruction in request
+            .filter
+            .iter_mut()
+            .filter(|i| i.k == syscalls::OWN_PID)
+        {
             instruction.k = pid.cast_unsigned();
         }
         // SAFETY: the descriptors are open, and the strings end in NUL.
@@ -243,10 +297,25 @@ impl Shared<'_> {
                 check(libc::dup2(stream.as_raw_fd(), number))?;
             }
             // dtrun may have inherited descriptors that are not closed on exec.
-            check(libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC))?;
+            check(libc::syscall(
+                libc::SYS_close_range,
+                3,
+                u32::MAX,
+                libc::CLOSE_RANGE_CLOEXEC,
+            ))?;
             check(libc::chdir(request.cwd.as_ptr()))?;
-            check(libc::syscall(libc::SYS_landlock_restrict_self, request.ruleset.as_raw_fd(), 0))?;
-            for signal in [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            check(libc::syscall(
+                libc::SYS_landlock_restrict_self,
+                request.ruleset.as_raw_fd(),
+                0,
+            ))?;
+            for signal in [
+                libc::SIGPIPE,
+                libc::SIGXFSZ,
+                libc::SIGINT,
+                libc::SIGTERM,
+                libc::SIGHUP,
+            ] {
                 libc::signal(signal, libc::SIG_DFL);
             }
         }

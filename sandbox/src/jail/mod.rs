@@ -25,7 +25,14 @@ const NEWEST_ABI: u8 = 9;
 pub(crate) fn detect(abi_cap: Option<u8>) -> Result<u8, Error> {
     const ASK_VERSION: libc::c_ulong = 1;
     // SAFETY: with this flag the kernel reads no memory and only returns a number.
-    let offered = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
+    let offered = unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            0usize,
+            0usize,
+            ASK_VERSION,
+        )
+    };
     let Ok(offered) = u8::try_from(offered) else {
         return Err(Error::Unavailable(format!(
             "this kernel does not offer Landlock ({}); it needs Linux 5.19 or later, with \
@@ -62,5 +69,7 @@ pub(crate) fn run(
         syscalls::for_child(abi, policy),
         &Limits { memory, ..*limits },
     )?;
-    watch::until_end(child, policy, limits, cancel).map_err(|e| program.failed(e))?.ok_or(Error::Cancelled)
+    watch::until_end(child, policy, limits, cancel)
+        .map_err(|e| program.failed(e))?
+        .ok_or(Error::Cancelled)
 }

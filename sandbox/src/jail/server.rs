@@ -36,11 +36,19 @@ impl Server {
             return Ok(None);
         }
         let failed = |error: rustix::io::Errno| program.failed(error.into());
-        let (socket, input) =
-            rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)
-                .map_err(failed)?;
-        rustix::net::send(&socket, &syscalls::for_forked_child(), SendFlags::NOSIGNAL).map_err(failed)?;
-        let policy = Policy { spawn: true, ..policy.clone() };
+        let (socket, input) = rustix::net::socketpair(
+            AddressFamily::UNIX,
+            SocketType::SEQPACKET,
+            SocketFlags::CLOEXEC,
+            None,
+        )
+        .map_err(failed)?;
+        rustix::net::send(&socket, &syscalls::for_forked_child(), SendFlags::NOSIGNAL)
+            .map_err(failed)?;
+        let policy = Policy {
+            spawn: true,
+            ..policy.clone()
+        };
         let child = launch::spawn(
             program,
             Some(input),
@@ -48,7 +56,12 @@ impl Server {
             syscalls::for_child(abi, &policy),
             limits,
         )?;
-        Ok(Some(Self { child: Some(child), socket, program: program.clone(), policy }))
+        Ok(Some(Self {
+            child: Some(child),
+            socket,
+            program: program.clone(),
+            policy,
+        }))
     }
 
     pub(crate) fn is_alive(&self) -> bool {
@@ -69,26 +82,44 @@ impl Server {
         Ok(finished)
     }
 
-    fn serve(&mut self, request: &[u8], limits: &Limits, cancel: &Cancel) -> io::Result<Option<Finished>> {
+    fn serve(
+        &mut self,
+        request: &[u8],
+        limits: &Limits,
+        cancel: &Cancel,
+    ) -> io::Result<Option<Finished>> {
         let child = self.child.as_ref().ok_or(io::ErrorKind::NotConnected)?;
         // If it has died, that shows below as the end of the socket.
         let _ = rustix::net::send(&self.socket, request, SendFlags::NOSIGNAL);
         let mut output = [Vec::new(), Vec::new()];
-        let stop = watch::collect(child, &self.socket, &mut output, &self.policy, limits, cancel)?;
+        let stop = watch::collect(
+            child,
+            &self.socket,
+            &mut output,
+            &self.policy,
+            limits,
+            cancel,
+        )?;
         let mut status = [0; 4];
-        let has_status =
-            matches!(stop, watch::Stop::Exited) && rustix::io::read(&self.socket, &mut status) == Ok(4);
+        let has_status = matches!(stop, watch::Stop::Exited)
+            && rustix::io::read(&self.socket, &mut status) == Ok(4);
         if !has_status {
             self.child.take().map(watch::end).transpose()?;
         }
         let ending = match stop {
-            watch::Stop::Exited if has_status => ExitStatus::from_raw(i32::from_ne_bytes(status)).into(),
+            watch::Stop::Exited if has_status => {
+                ExitStatus::from_raw(i32::from_ne_bytes(status)).into()
+            }
             watch::Stop::Exited => Ending::Refused("the process that started it has ended".into()),
             watch::Stop::At(limit) => Ending::Limit(limit),
             watch::Stop::Cancelled => return Ok(None),
         };
         let [stdout, stderr] = output;
-        Ok(Some(Finished { ending, stdout, stderr }))
+        Ok(Some(Finished {
+            ending,
+            stdout,
+            stderr,
+        }))
     }
 }
 

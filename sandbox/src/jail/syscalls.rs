@@ -6,10 +6,14 @@
 
 use std::collections::BTreeMap;
 
-#[allow(clippy::wildcard_imports, reason = "hundreds of the kernel's own names")]
+#[allow(
+    clippy::wildcard_imports,
+    reason = "hundreds of the kernel's own names"
+)]
 use libc::*;
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 use crate::Policy;
@@ -82,13 +86,20 @@ const ALLOWED_HERE: &[c_long] = &[38, 71, 163, 223];
 type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
 
 fn compare(argument: u8, operator: SeccompCmpOp, value: impl TryInto<u32>) -> SeccompCondition {
-    let value = value.try_into().ok().expect("a flag or number of the kernel's");
+    let value = value
+        .try_into()
+        .ok()
+        .expect("a flag or number of the kernel's");
     SeccompCondition::new(argument, SeccompCmpArgLen::Dword, operator, value.into())
         .expect("a valid argument")
 }
 
 fn masked(argument: u8, mask: c_int, value: c_int) -> SeccompRule {
-    all([compare(argument, SeccompCmpOp::MaskedEq(mask.cast_unsigned().into()), value)])
+    all([compare(
+        argument,
+        SeccompCmpOp::MaskedEq(mask.cast_unsigned().into()),
+        value,
+    )])
 }
 
 fn all(conditions: impl IntoIterator<Item = SeccompCondition>) -> SeccompRule {
@@ -96,15 +107,22 @@ fn all(conditions: impl IntoIterator<Item = SeccompCondition>) -> SeccompRule {
 }
 
 fn one_of<T: TryInto<u32>>(argument: u8, values: impl IntoIterator<Item = T>) -> Vec<SeccompRule> {
-    values.into_iter().map(|value| all([compare(argument, SeccompCmpOp::Eq, value)])).collect()
+    values
+        .into_iter()
+        .map(|value| all([compare(argument, SeccompCmpOp::Eq, value)]))
+        .collect()
 }
 
 fn none_of<T: TryInto<u32>>(argument: u8, values: impl IntoIterator<Item = T>) -> Vec<SeccompRule> {
-    vec![all(values.into_iter().map(|value| compare(argument, SeccompCmpOp::Ne, value)))]
+    vec![all(values
+        .into_iter()
+        .map(|value| compare(argument, SeccompCmpOp::Ne, value)))]
 }
 
 fn compile(rules: Rules, matched: SeccompAction, otherwise: SeccompAction) -> BpfProgram {
-    let arch = std::env::consts::ARCH.try_into().expect("the jail is built for these architectures only");
+    let arch = std::env::consts::ARCH
+        .try_into()
+        .expect("the jail is built for these architectures only");
     SeccompFilter::new(rules, otherwise, matched, arch)
         .and_then(BpfProgram::try_from)
         .expect("a valid filter")
@@ -116,11 +134,19 @@ fn errno(code: c_int) -> SeccompAction {
 
 /// The filters of a launcher thread, and so of every jailed program.
 pub(super) fn for_launcher() -> [BpfProgram; 2] {
-    let mut allowed: Rules = ALLOWED.iter().chain(ALLOWED_HERE).map(|&call| (call, Vec::new())).collect();
+    let mut allowed: Rules = ALLOWED
+        .iter()
+        .chain(ALLOWED_HERE)
+        .map(|&call| (call, Vec::new()))
+        .collect();
 
     // `O_TRUNC` empties even a file that is opened only for reading.
     let open = |flags| {
-        vec![masked(flags, O_TRUNC, 0), masked(flags, O_ACCMODE, O_WRONLY), masked(flags, O_ACCMODE, O_RDWR)]
+        vec![
+            masked(flags, O_TRUNC, 0),
+            masked(flags, O_ACCMODE, O_WRONLY),
+            masked(flags, O_ACCMODE, O_RDWR),
+        ]
     };
     allowed.insert(SYS_openat, open(2));
     #[cfg(target_arch = "x86_64")]
@@ -135,10 +161,25 @@ pub(super) fn for_launcher() -> [BpfProgram; 2] {
         | CLONE_NEWCGROUP
         | CLONE_PARENT;
     allowed.insert(SYS_clone, vec![masked(0, escapes, 0)]);
-    allowed.insert(SYS_ioctl, one_of(1, [TCGETS, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX, FIONCLEX]));
+    allowed.insert(
+        SYS_ioctl,
+        one_of(
+            1,
+            [TCGETS, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX, FIONCLEX],
+        ),
+    );
     allowed.insert(
         SYS_prctl,
-        one_of(0, [PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS, PR_SET_SECCOMP, PR_GET_AUXV]),
+        one_of(
+            0,
+            [
+                PR_SET_NAME,
+                PR_GET_NAME,
+                PR_SET_NO_NEW_PRIVS,
+                PR_SET_SECCOMP,
+                PR_GET_AUXV,
+            ],
+        ),
     );
     // Process 0 is the caller.
     allowed.insert(SYS_prlimit64, one_of(0, [0]));
@@ -158,7 +199,10 @@ pub(super) fn for_child(abi: u8, policy: &Policy) -> BpfProgram {
     // The process group is how a program and its children are ended.
     let mut refused = Rules::from([(SYS_setsid, Vec::new())]);
     // These have the kernel signal, or stall, another process.
-    refused.insert(SYS_fcntl, one_of(1, [F_SETOWN, F_SETOWN_EX, F_SETSIG, F_SETLEASE]));
+    refused.insert(
+        SYS_fcntl,
+        one_of(1, [F_SETOWN, F_SETOWN_EX, F_SETSIG, F_SETLEASE]),
+    );
 
     if abi < SCOPED_SIGNALS {
         for call in [SYS_kill, SYS_tkill, SYS_tgkill] {
@@ -171,7 +215,8 @@ pub(super) fn for_child(abi: u8, policy: &Policy) -> BpfProgram {
     if !policy.net {
         // A datagram pair could still be pointed at any address.
         refused.extend(
-            [SYS_socket, SYS_bind, SYS_connect, SYS_sendmsg, SYS_sendmmsg].map(|call| (call, Vec::new())),
+            [SYS_socket, SYS_bind, SYS_connect, SYS_sendmsg, SYS_sendmmsg]
+                .map(|call| (call, Vec::new())),
         );
         refused.insert(SYS_sendto, none_of(5, [0]));
         refused.insert(SYS_socketpair, none_of(0, [AF_UNIX]));
@@ -200,6 +245,13 @@ pub(super) fn for_forked_child() -> Vec<u8> {
     let filter = compile(forks(), errno(EPERM), SeccompAction::Allow);
     filter
         .iter()
-        .flat_map(|step| [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat())
+        .flat_map(|step| {
+            [
+                &step.code.to_ne_bytes()[..],
+                &[step.jt, step.jf],
+                &step.k.to_ne_bytes(),
+            ]
+            .concat()
+        })
         .collect()
 }

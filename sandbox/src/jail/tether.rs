@@ -52,22 +52,39 @@ impl Tether {
 /// Applies the limits that the kernel enforces to the calling process. It does not allocate.
 pub(super) fn limit_self(limits: &Limits) -> io::Result<()> {
     // `RLIMIT_AS` would count the address space that malloc only reserves for each thread.
-    for (resource, most) in
-        [(Resource::Data, limits.memory), (Resource::Fsize, limits.disk), (Resource::Core, 0)]
-    {
-        let most = rustix::process::getrlimit(resource).maximum.map_or(most, |hard| hard.min(most));
-        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) })?;
+    for (resource, most) in [
+        (Resource::Data, limits.memory),
+        (Resource::Fsize, limits.disk),
+        (Resource::Core, 0),
+    ] {
+        let most = rustix::process::getrlimit(resource)
+            .maximum
+            .map_or(most, |hard| hard.min(most));
+        setrlimit(
+            resource,
+            Rlimit {
+                current: Some(most),
+                maximum: Some(most),
+            },
+        )?;
     }
     Ok(())
 }
 
 /// Starts a program outside the jail. One without limits is the user's own tool, and stays in the
 /// terminal's process group so that it can still ask for a passphrase.
-pub(crate) fn spawn_tethered(command: &mut Command, limits: Option<&Limits>) -> io::Result<(Child, Tether)> {
+pub(crate) fn spawn_tethered(
+    command: &mut Command,
+    limits: Option<&Limits>,
+) -> io::Result<(Child, Tether)> {
     let tether = Tether::new()?;
     if let Some(&limits) = limits {
         // SAFETY: the closure only makes system calls.
-        unsafe { command.process_group(0).pre_exec(move || limit_self(&limits)) };
+        unsafe {
+            command
+                .process_group(0)
+                .pre_exec(move || limit_self(&limits))
+        };
     }
     let child = command.spawn()?;
     let pid = child.id().cast_signed();

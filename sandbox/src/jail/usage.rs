@@ -11,17 +11,25 @@ pub(super) fn exceeded(leader: Pid, policy: &Policy, limits: &Limits) -> Option<
     let (mut memory, mut threads) = (0, 0);
     let (mut unlinked, mut mapped) = (HashMap::new(), Vec::new());
     for pid in members(leader, policy.spawn) {
-        let Ok(status) = fs::read(format!("/proc/{pid}/status")) else { continue };
+        let Ok(status) = fs::read(format!("/proc/{pid}/status")) else {
+            continue;
+        };
         let status = String::from_utf8_lossy(&status);
         let field = |name| -> u64 {
             let value = status.lines().find_map(|line| line.strip_prefix(name));
-            value.and_then(|value| value.split_whitespace().next()?.parse().ok()).unwrap_or(0)
+            value
+                .and_then(|value| value.split_whitespace().next()?.parse().ok())
+                .unwrap_or(0)
         };
         memory += (field("RssAnon:") + field("RssShmem:") + field("VmSwap:")) * 1024;
         threads += field("Threads:");
         mapped.extend(unlinked_mappings(pid, policy));
         // A file that is open but has no name takes space that no folder shows.
-        for entry in fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(format!("/proc/{pid}/fd"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             if let Ok(file) = fs::metadata(entry.path())
                 && file.is_file()
                 && file.nlink() == 0
@@ -39,7 +47,11 @@ pub(super) fn exceeded(leader: Pid, policy: &Policy, limits: &Limits) -> Option<
         Some(Limit::Memory)
     } else if threads > limits.threads {
         Some(Limit::Threads)
-    } else if disk_left == 0 || policy.scratch().is_some_and(|folder| disk::exceeds(folder, disk_left)) {
+    } else if disk_left == 0
+        || policy
+            .scratch()
+            .is_some_and(|folder| disk::exceeds(folder, disk_left))
+    {
         Some(Limit::Disk)
     } else {
         None
@@ -51,7 +63,10 @@ fn unlinked_mappings(pid: i32, policy: &Policy) -> Vec<u64> {
     let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
     let scratch = policy.scratch().map(|folder| folder.to_string_lossy());
     let is_lost = |line: &&str| {
-        line.ends_with(" (deleted)") && scratch.as_ref().is_some_and(|folder| line.contains(folder.as_ref()))
+        line.ends_with(" (deleted)")
+            && scratch
+                .as_ref()
+                .is_some_and(|folder| line.contains(folder.as_ref()))
     };
     String::from_utf8_lossy(&maps)
         .lines()

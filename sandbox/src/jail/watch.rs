@@ -39,7 +39,11 @@ pub(super) fn until_end(
         Stop::Cancelled => return Ok(None),
     };
     let [stdout, stderr] = output;
-    Ok(Some(Finished { ending, stdout, stderr }))
+    Ok(Some(Finished {
+        ending,
+        stdout,
+        stderr,
+    }))
 }
 
 /// Ends all that is left of a program, and gives its leader's status.
@@ -66,15 +70,22 @@ pub(super) fn collect(
     let mut open = vec![0, 1];
     let tick = Timespec::try_from(TICK).expect("a short time");
     loop {
-        let watched = open.iter().map(|&stream| &child.output[stream]).chain([exit]);
+        let watched = open
+            .iter()
+            .map(|&stream| &child.output[stream])
+            .chain([exit]);
         let mut polled: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
         match poll(&mut polled, Some(&tick)) {
             Ok(_) | Err(Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
         let exited = polled.pop().is_some_and(|exit| !exit.revents().is_empty());
-        let ready: Vec<_> =
-            open.iter().zip(&polled).filter(|(_, fd)| !fd.revents().is_empty()).map(|(&s, _)| s).collect();
+        let ready: Vec<_> = open
+            .iter()
+            .zip(&polled)
+            .filter(|(_, fd)| !fd.revents().is_empty())
+            .map(|(&s, _)| s)
+            .collect();
         // Once it has exited, all that it wrote is in the pipes. They are read to the last byte,
         // but not waited for: a child of its own may be holding them open.
         if exited && ready.is_empty() && !has_unread(child)? {
@@ -105,10 +116,14 @@ pub(super) fn collect(
 
 /// `poll` looks at the pipes before the process, so a last write can fall between the two.
 fn has_unread(child: &Child) -> io::Result<bool> {
-    Ok(rustix::io::ioctl_fionread(&child.output[0])? + rustix::io::ioctl_fionread(&child.output[1])? > 0)
+    Ok(rustix::io::ioctl_fionread(&child.output[0])?
+        + rustix::io::ioctl_fionread(&child.output[1])?
+        > 0)
 }
 
 fn read_some(pipe: &OwnedFd, into: &mut Vec<u8>) -> io::Result<usize> {
     into.reserve(4096);
-    Ok(retry_on_intr(|| rustix::io::read(pipe, spare_capacity(into)))?)
+    Ok(retry_on_intr(|| {
+        rustix::io::read(pipe, spare_capacity(into))
+    })?)
 }

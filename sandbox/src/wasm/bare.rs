@@ -9,22 +9,33 @@ fn memory<'a>(
     pointer: u32,
     length: u32,
 ) -> Result<(&'a mut [u8], &'a mut Host)> {
-    let memory =
-        caller.get_export("memory").and_then(Extern::into_memory).ok_or_else(|| format_err!("no memory"))?;
+    let memory = caller
+        .get_export("memory")
+        .and_then(Extern::into_memory)
+        .ok_or_else(|| format_err!("no memory"))?;
     let (bytes, host) = memory.data_and_store_mut(caller);
-    let range = bytes.get_mut(pointer as usize..).and_then(|rest| rest.get_mut(..length as usize));
-    Ok((range.ok_or_else(|| format_err!("a pointer is out of bounds"))?, host))
+    let range = bytes
+        .get_mut(pointer as usize..)
+        .and_then(|rest| rest.get_mut(..length as usize));
+    Ok((
+        range.ok_or_else(|| format_err!("a pointer is out of bounds"))?,
+        host,
+    ))
 }
 
 pub(super) fn link(module: &Module) -> Result<InstancePre<Host>> {
     let mut linker = Linker::new(module.engine());
     linker.func_wrap("dtrun", "exit", host::exit)?;
-    linker.func_wrap("dtrun", "read", |mut caller: Caller<Host>, pointer: u32, length: u32| {
-        let (buffer, host) = memory(&mut caller, pointer, length)?;
-        let length = buffer.len().min(host.stdin.len());
-        buffer[..length].copy_from_slice(host.stdin.drain(..length).as_slice());
-        Ok(u32::try_from(length)?)
-    })?;
+    linker.func_wrap(
+        "dtrun",
+        "read",
+        |mut caller: Caller<Host>, pointer: u32, length: u32| {
+            let (buffer, host) = memory(&mut caller, pointer, length)?;
+            let length = buffer.len().min(host.stdin.len());
+            buffer[..length].copy_from_slice(host.stdin.drain(..length).as_slice());
+            Ok(u32::try_from(length)?)
+        },
+    )?;
     linker.func_wrap(
         "dtrun",
         "write",

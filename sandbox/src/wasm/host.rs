@@ -2,7 +2,8 @@
 
 use wasmtime::{Engine, ResourceLimiter, Store, Trap};
 use wasmtime_wasi::{
-    FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView, p1::WasiP1Ctx, p2::pipe::MemoryInputPipe,
+    FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView, p1::WasiP1Ctx,
+    p2::pipe::MemoryInputPipe,
 };
 
 use super::{
@@ -31,16 +32,24 @@ pub(super) fn exit(status: i32) -> wasmtime::Result<()> {
 }
 
 impl Host {
-    pub(super) fn store(engine: &Engine, guest: &Guest, limits: &Limits) -> wasmtime::Result<Store<Self>> {
+    pub(super) fn store(
+        engine: &Engine,
+        guest: &Guest,
+        limits: &Limits,
+    ) -> wasmtime::Result<Store<Self>> {
         let output = Output::new(limits.output);
         let mut wasi = WasiCtxBuilder::new();
-        wasi.arg("rust_out").envs(guest.env).stdin(MemoryInputPipe::new(guest.stdin.to_vec()));
+        wasi.arg("rust_out")
+            .envs(guest.env)
+            .stdin(MemoryInputPipe::new(guest.stdin.to_vec()));
         wasi.stdout(output.stream(0)).stderr(output.stream(1));
         wasi.preopened_dir(guest.scratch, "/", FsPerms::ReadWrite)?;
         for folder in guest.read {
             wasi.preopened_dir(folder, folder.to_string_lossy(), FsPerms::ReadOnly)?;
         }
-        wasi.allow_tcp(guest.net).allow_udp(guest.net).allow_ip_name_lookup(guest.net);
+        wasi.allow_tcp(guest.net)
+            .allow_udp(guest.net)
+            .allow_ip_name_lookup(guest.net);
         if guest.net {
             wasi.inherit_network();
         }
@@ -64,7 +73,10 @@ impl Host {
     pub(super) fn ending(&self, result: wasmtime::Result<i32>) -> Ending {
         let ending = match result {
             Ok(status) => Ending::Exited(status),
-            Err(error) => match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Trap>()) {
+            Err(error) => match (
+                error.downcast_ref::<I32Exit>(),
+                error.downcast_ref::<Trap>(),
+            ) {
                 (Some(exit), _) => Ending::Exited(exit.0),
                 (_, Some(Trap::OutOfFuel)) => Ending::Limit(Limit::Fuel),
                 (_, Some(Trap::UnreachableCodeReached)) => Ending::Aborted,
@@ -88,14 +100,24 @@ impl WasiView for Host {
 }
 
 impl ResourceLimiter for Host {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         let left = self.memory_left.checked_sub((desired - current) as u64);
         self.memory_left = left.unwrap_or(self.memory_left);
         self.refused_memory |= left.is_none();
         Ok(left.is_some())
     }
 
-    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         Ok(desired <= MAX_TABLE_ENTRIES)
     }
 

@@ -93,7 +93,11 @@ impl Wasm {
     /// Sets the engine up.
     pub fn new() -> Result<Self, Error> {
         let engine = Engine::new(&config()).map_err(|e| failed(&e))?;
-        Ok(Self { engine, preview1: OnceLock::new(), components: OnceLock::new() })
+        Ok(Self {
+            engine,
+            preview1: OnceLock::new(),
+            components: OnceLock::new(),
+        })
     }
 
     /// Compiles a module, on the current rayon pool.
@@ -101,8 +105,13 @@ impl Wasm {
         if bytes.len() > MAX_MODULE_BYTES {
             return Err(LoadError::TooLarge);
         }
-        let entry = self.link(bytes, interface).map_err(|error| LoadError::Invalid(format!("{error:#}")))?;
-        Ok(Loaded { engine: self.engine.clone(), entry })
+        let entry = self
+            .link(bytes, interface)
+            .map_err(|error| LoadError::Invalid(format!("{error:#}")))?;
+        Ok(Loaded {
+            engine: self.engine.clone(),
+            entry,
+        })
     }
 
     fn link(&self, bytes: &[u8], interface: Interface) -> wasmtime::Result<Entry> {
@@ -112,8 +121,10 @@ impl Wasm {
                 let module = Module::from_binary(&self.engine, bytes)?;
                 let linker = self.preview1.get_or_init(|| {
                     let mut linker = Linker::new(&self.engine);
-                    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| &mut host.wasi)
-                        .expect(DISTINCT);
+                    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| {
+                        &mut host.wasi
+                    })
+                    .expect(DISTINCT);
                     // WASI's own turns a status from 126 up into an error of the host's.
                     linker
                         .allow_shadowing(true)
@@ -153,12 +164,17 @@ impl Loaded {
     /// Runs it to its end in a fresh instance.
     pub fn run(&self, guest: &Guest, limits: &Limits, cancel: &Cancel) -> Result<Finished, Error> {
         let mut store = Host::store(&self.engine, guest, limits).map_err(|e| failed(&e))?;
-        let ending = match supervise::drive(self.start(&mut store), guest.scratch, limits, cancel)? {
+        let ending = match supervise::drive(self.start(&mut store), guest.scratch, limits, cancel)?
+        {
             Ok(result) => store.data().ending(result),
             Err(limit) => crate::Ending::Limit(limit),
         };
         let [stdout, stderr] = store.data().output.take();
-        let mut finished = Finished { ending, stdout, stderr };
+        let mut finished = Finished {
+            ending,
+            stdout,
+            stderr,
+        };
         finished.name_hidden_limits(Some(guest.scratch), limits);
         Ok(finished)
     }
@@ -168,12 +184,20 @@ impl Loaded {
         match &self.entry {
             Entry::Preview1(module) => {
                 let instance = module.instantiate_async(&mut *store).await?;
-                instance.get_typed_func::<(), ()>(&mut *store, "_start")?.call_async(store, ()).await?;
+                instance
+                    .get_typed_func::<(), ()>(&mut *store, "_start")?
+                    .call_async(store, ())
+                    .await?;
                 Ok(0)
             }
             Entry::Component(component) => {
                 let command = component.instantiate_async(&mut *store).await?;
-                Ok(command.wasi_cli_run().call_run(store).await?.is_err().into())
+                Ok(command
+                    .wasi_cli_run()
+                    .call_run(store)
+                    .await?
+                    .is_err()
+                    .into())
             }
             Entry::Bare(module) => {
                 let instance = module.instantiate_async(&mut *store).await?;
@@ -193,7 +217,10 @@ mod tests {
     #[test]
     fn the_compiler_has_the_register_allocator_that_advisories_cover() {
         let engine = super::Wasm::new().expect("an engine").engine;
-        assert!(matches!(engine.get_cranelift_regalloc_algorithm(), Some(RegallocAlgorithm::Backtracking)));
+        assert!(matches!(
+            engine.get_cranelift_regalloc_algorithm(),
+            Some(RegallocAlgorithm::Backtracking)
+        ));
         // Only Cranelift has this setting.
         assert_eq!(engine.get_cranelift_opt_level(), Some(OptLevel::None));
     }

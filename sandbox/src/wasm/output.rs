@@ -27,11 +27,17 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(limit: u64) -> Self {
-        Self { buffers: Arc::default(), limit }
+        Self {
+            buffers: Arc::default(),
+            limit,
+        }
     }
 
     pub(super) fn stream(&self, index: usize) -> Stream {
-        Stream { output: self.clone(), index }
+        Stream {
+            output: self.clone(),
+            index,
+        }
     }
 
     pub(super) fn take(&self) -> [Vec<u8>; 2] {
@@ -78,7 +84,8 @@ impl StdoutStream for Stream {
 
 impl OutputStream for Stream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.push(&bytes).map_err(|full| StreamError::Trap(full.into()))
+        self.push(&bytes)
+            .map_err(|full| StreamError::Trap(full.into()))
     }
 
     fn flush(&mut self) -> StreamResult<()> {
@@ -97,7 +104,11 @@ impl Pollable for Stream {
 
 impl AsyncWrite for Stream {
     fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Poll::Ready(self.push(bytes).map(|()| bytes.len()).map_err(io::Error::other))
+        Poll::Ready(
+            self.push(bytes)
+                .map(|()| bytes.len())
+                .map_err(io::Error::other),
+        )
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {

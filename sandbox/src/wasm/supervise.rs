@@ -18,7 +18,9 @@ pub(super) fn drive<T>(
     cancel: &Cancel,
 ) -> Result<Result<T, Limit>, Error> {
     RUNTIME.with(|runtime| {
-        let runtime = runtime.as_ref().map_err(|error| Error::Wasmtime(error.to_string()))?;
+        let runtime = runtime
+            .as_ref()
+            .map_err(|error| Error::Wasmtime(error.to_string()))?;
         runtime.block_on(async {
             let started = Instant::now();
             let mut guest = pin!(guest);

@@ -33,9 +33,13 @@ impl CargoConfig {
 
     /// Working these out may start rustc, so it is only done when they are needed.
     pub(super) fn rustdoc_flags(&self, triple: &str) -> Result<Vec<String>, Error> {
-        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
+        let Some(folder) = &self.folder else {
+            return Ok(Vec::new());
+        };
         let config = Config::load_with_cwd(folder).map_err(|error| unreadable(&error))?;
-        let flags = config.rustdocflags(triple).map_err(|error| unreadable(&error))?;
+        let flags = config
+            .rustdocflags(triple)
+            .map_err(|error| unreadable(&error))?;
         Ok(flags.map(|flags| flags.flags).unwrap_or_default())
     }
 }

@@ -3,7 +3,15 @@
 use std::path::{Path, PathBuf};
 
 /// What rustdoc hands on to the compiler of each doctest.
-const FOR_BLOCKS: [&str; 7] = ["--extern", "-L", "--cfg", "--check-cfg", "-C", "-Z", "--sysroot"];
+const FOR_BLOCKS: [&str; 7] = [
+    "--extern",
+    "-L",
+    "--cfg",
+    "--check-cfg",
+    "-C",
+    "-Z",
+    "--sysroot",
+];
 /// What only describes the library itself.
 const FOR_LIBRARY: [&str; 4] = ["--edition", "--crate-type", "--crate-name", "--target"];
 
@@ -17,13 +25,25 @@ impl Flags {
         let mut flags = Self::default();
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
-            let short =
-                arg.strip_prefix("--codegen").map(|rest| format!("-C{}", rest.trim_start_matches('=')));
+            let short = arg
+                .strip_prefix("--codegen")
+                .map(|rest| format!("-C{}", rest.trim_start_matches('=')));
             let arg = short.as_deref().unwrap_or(arg);
             let found = FOR_BLOCKS.into_iter().chain(FOR_LIBRARY).find_map(|name| {
                 let rest = arg.strip_prefix(name)?;
-                let attached = if name.starts_with("--") { rest.strip_prefix('=') } else { Some(rest) };
-                Some((name, if rest.is_empty() { args.next()? } else { attached? }))
+                let attached = if name.starts_with("--") {
+                    rest.strip_prefix('=')
+                } else {
+                    Some(rest)
+                };
+                Some((
+                    name,
+                    if rest.is_empty() {
+                        args.next()?
+                    } else {
+                        attached?
+                    },
+                ))
             });
             match found {
                 Some((name, value)) => flags.push(name, value),
@@ -44,7 +64,10 @@ impl Flags {
     }
 
     fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |flag| flag.0 == name).map(|flag| flag.1.as_str())
+        self.0
+            .iter()
+            .filter(move |flag| flag.0 == name)
+            .map(|flag| flag.1.as_str())
     }
 
     pub(super) fn features(&self) -> Vec<String> {
@@ -60,7 +83,8 @@ impl Flags {
     }
 
     pub(super) fn remove_extern(&mut self, name: &str) {
-        self.0.retain(|(flag, value)| *flag != "--extern" || value.split('=').next() != Some(name));
+        self.0
+            .retain(|(flag, value)| *flag != "--extern" || value.split('=').next() != Some(name));
     }
 
     /// The folders of `-L`, each with whether it holds crates and not native libraries.
@@ -75,23 +99,31 @@ impl Flags {
 
     /// The objects, archives and scripts that are handed straight to the linker.
     pub(super) fn linked_files(&self) -> impl Iterator<Item = &Path> {
-        let arguments = self.values("-C").filter_map(|option| option.strip_prefix("link-arg="));
+        let arguments = self
+            .values("-C")
+            .filter_map(|option| option.strip_prefix("link-arg="));
         let paths = arguments
             .flat_map(|argument| argument.split([',', '=']))
             .map(|word| Path::new(word.trim_start_matches("-T")));
         paths.filter(|path| {
-            path.extension()
-                .is_some_and(|own| ["o", "a", "so", "x", "ld", "map"].iter().any(|kind| own == *kind))
+            path.extension().is_some_and(|own| {
+                ["o", "a", "so", "x", "ld", "map"]
+                    .iter()
+                    .any(|kind| own == *kind)
+            })
         })
     }
 
     pub(super) fn linker(&self) -> Option<&str> {
-        self.values("-C").filter_map(|option| option.strip_prefix("linker=")).last()
+        self.values("-C")
+            .filter_map(|option| option.strip_prefix("linker="))
+            .last()
     }
 
     fn words(&self, keep: impl Fn(&str, &str) -> bool) -> Vec<String> {
         let kept = self.0.iter().filter(|(name, value)| keep(name, value));
-        kept.flat_map(|(name, value)| [(*name).to_owned(), value.clone()]).collect()
+        kept.flat_map(|(name, value)| [(*name).to_owned(), value.clone()])
+            .collect()
     }
 
     pub(super) fn for_library(&self) -> Vec<String> {
@@ -117,8 +149,16 @@ mod tests {
     fn keeps_what_rustc_understands() {
         let args = "--edition=2021 --test src/lib.rs --extern a=/a.rlib -Cpanic=abort --cfg=x --html-in-header h \
                     --extern-html-root-url u --test-runtool-arg -L -D warnings";
-        let flags = Flags::from_rustdoc(&args.split_whitespace().map(str::to_owned).collect::<Vec<_>>());
-        assert_eq!(flags.for_blocks(), ["--extern", "a=/a.rlib", "-C", "panic=abort", "--cfg", "x"]);
+        let flags = Flags::from_rustdoc(
+            &args
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        );
+        assert_eq!(
+            flags.for_blocks(),
+            ["--extern", "a=/a.rlib", "-C", "panic=abort", "--cfg", "x"]
+        );
         assert_eq!(flags.for_library()[..2], ["--edition", "2021"]);
     }
 }

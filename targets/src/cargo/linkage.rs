@@ -37,11 +37,18 @@ impl Rlib {
             Some((name, hash)) => (name, Some(hash.to_owned())),
             None => (stem, None),
         };
-        Some(Self { path: path.to_owned(), name: name.to_owned(), hash })
+        Some(Self {
+            path: path.to_owned(),
+            name: name.to_owned(),
+            hash,
+        })
     }
 
     fn all_in(folder: &Path) -> Vec<Self> {
-        entries(folder).iter().filter_map(|path| Self::at(path)).collect()
+        entries(folder)
+            .iter()
+            .filter_map(|path| Self::at(path))
+            .collect()
     }
 }
 
@@ -57,8 +64,13 @@ impl Build {
             .search_folders()
             .map(|(_, folder)| self.cwd.join(folder))
             .collect();
-        let candidates: Vec<_> = folders.iter().flat_map(|folder| Rlib::all_in(folder)).collect();
-        let core = Rlib::all_in(target.libraries()).into_iter().find(|library| library.name == "core");
+        let candidates: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| Rlib::all_in(folder))
+            .collect();
+        let core = Rlib::all_in(target.libraries())
+            .into_iter()
+            .find(|library| library.name == "core");
         let core_hash = core.and_then(|core| core.hash);
 
         let mut linked: BTreeMap<&str, Vec<PathBuf>> =
@@ -67,9 +79,16 @@ impl Build {
         for (name, file) in self.externs() {
             let file = self.cwd.join(file);
             // A procedural macro is not linked, and a shared library shows in the executable.
-            let is_archive = file.extension().is_some_and(|kind| kind == "rlib" || kind == "rmeta");
-            let Some(files) = linked.get_mut(name).filter(|_| is_archive) else { continue };
-            match core_hash.as_deref().and_then(|core_hash| dependencies(&file, &candidates, core_hash)) {
+            let is_archive = file
+                .extension()
+                .is_some_and(|kind| kind == "rlib" || kind == "rmeta");
+            let Some(files) = linked.get_mut(name).filter(|_| is_archive) else {
+                continue;
+            };
+            match core_hash
+                .as_deref()
+                .and_then(|core_hash| dependencies(&file, &candidates, core_hash))
+            {
                 Some(dependencies) => files.extend(dependencies),
                 None => {
                     with_effects.insert(file.clone());
@@ -79,7 +98,10 @@ impl Build {
         }
 
         let all: BTreeSet<_> = linked.values().flatten().cloned().collect();
-        with_effects.par_extend(all.into_par_iter().filter(|file| self.has_global_effects(file)));
+        with_effects.par_extend(
+            all.into_par_iter()
+                .filter(|file| self.has_global_effects(file)),
+        );
         for files in linked.values_mut() {
             files.retain(|file| with_effects.contains(file));
         }
@@ -87,15 +109,25 @@ impl Build {
     }
 
     fn has_global_effects(&self, file: &Path) -> bool {
-        let Some(library) = Rlib::at(file) else { return true };
-        if self.native_links.iter().any(|link| link.crate_name == library.name) {
+        let Some(library) = Rlib::at(file) else {
+            return true;
+        };
+        if self
+            .native_links
+            .iter()
+            .any(|link| link.crate_name == library.name)
+        {
             return true;
         }
-        let Ok(bytes) = fs::read(file) else { return true };
-        let Some(members) = members(&bytes) else { return true };
-        members
-            .into_iter()
-            .any(|(name, object)| !name.starts_with(METADATA) && object_file::has_global_effects(object))
+        let Ok(bytes) = fs::read(file) else {
+            return true;
+        };
+        let Some(members) = members(&bytes) else {
+            return true;
+        };
+        members.into_iter().any(|(name, object)| {
+            !name.starts_with(METADATA) && object_file::has_global_effects(object)
+        })
     }
 
     /// Whether a program needs a shared library that no build script asked for, as after `#[link]`.
@@ -103,9 +135,14 @@ impl Build {
     pub fn links_unannounced_library(&self, executable: &[u8]) -> bool {
         let is_announced = |file: &str| {
             file.starts_with("libstd-")
-                || self.native_links.iter().any(|link| file.starts_with(&format!("lib{}.", link.library)))
+                || self
+                    .native_links
+                    .iter()
+                    .any(|link| file.starts_with(&format!("lib{}.", link.library)))
         };
-        object_file::other_shared_libraries(executable).iter().any(|file| !is_announced(file))
+        object_file::other_shared_libraries(executable)
+            .iter()
+            .any(|file| !is_announced(file))
     }
 }
 
@@ -113,7 +150,9 @@ impl Build {
 /// not even name `core`, as it would not in a new format.
 fn dependencies(library: &Path, candidates: &[Rlib], core_hash: &str) -> Option<Vec<PathBuf>> {
     let bytes = fs::read(library).ok()?;
-    let (_, metadata) = members(&bytes)?.into_iter().find(|(name, _)| *name == METADATA)?;
+    let (_, metadata) = members(&bytes)?
+        .into_iter()
+        .find(|(name, _)| *name == METADATA)?;
     let hashes = unstable::dependency_hashes(metadata);
     if !hashes.contains(core_hash.as_bytes()) {
         return None;

@@ -52,9 +52,20 @@ pub struct Features {
 
 impl Features {
     fn flags(&self) -> impl Iterator<Item = String> {
-        let named = self.named.iter().map(|feature| format!("--features={feature}"));
-        let switches = [(self.all, "--all-features"), (self.no_default, "--no-default-features")];
-        named.chain(switches.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned()))
+        let named = self
+            .named
+            .iter()
+            .map(|feature| format!("--features={feature}"));
+        let switches = [
+            (self.all, "--all-features"),
+            (self.no_default, "--no-default-features"),
+        ];
+        named.chain(
+            switches
+                .into_iter()
+                .filter(|(on, _)| *on)
+                .map(|(_, flag)| flag.to_owned()),
+        )
     }
 }
 
@@ -70,9 +81,19 @@ pub struct Cargo {
 
 impl Cargo {
     /// cargo as it runs in `cwd`, with the configuration that it finds there.
-    pub fn trusting(toolchain: Arc<Toolchain>, options: CargoOptions, cwd: &Path) -> Result<Self, Error> {
+    pub fn trusting(
+        toolchain: Arc<Toolchain>,
+        options: CargoOptions,
+        cwd: &Path,
+    ) -> Result<Self, Error> {
         let config = CargoConfig::load(cwd)?;
-        Ok(Self { toolchain, options, cwd: cwd.to_owned(), config, confinement: None })
+        Ok(Self {
+            toolchain,
+            options,
+            cwd: cwd.to_owned(),
+            config,
+            confinement: None,
+        })
     }
 
     /// cargo in the jail. Of the checkout at `root` it reads only `visible`, and it keeps its
@@ -116,16 +137,19 @@ impl Cargo {
             None => run_trusted(program, cancel)?,
         };
         match finished.ending {
-            Ending::Limit(limit) => {
-                Err(Error::Build(format!("the jailed build was stopped at a limit ({limit:?})")))
-            }
+            Ending::Limit(limit) => Err(Error::Build(format!(
+                "the jailed build was stopped at a limit ({limit:?})"
+            ))),
             _ => Ok(finished),
         }
     }
 
     fn command(&self, subcommand: &str, manifest: &Path) -> Result<Program, Error> {
-        let program =
-            if self.confinement.is_some() { self.tool("cargo", &self.cwd) } else { users_cargo(&self.cwd)? };
+        let program = if self.confinement.is_some() {
+            self.tool("cargo", &self.cwd)
+        } else {
+            users_cargo(&self.cwd)?
+        };
         let options = CargoOptions {
             offline: self.options.offline || self.confinement.is_some(),
             ..self.options.clone()
@@ -141,7 +165,9 @@ impl Cargo {
     ) -> Result<cargo_metadata::Metadata, Error> {
         read_metadata(
             &self.run(
-                self.command("metadata", manifest)?.args([METADATA_FORMAT]).args(args),
+                self.command("metadata", manifest)?
+                    .args([METADATA_FORMAT])
+                    .args(args),
                 None,
                 cancel,
             )?,
@@ -151,7 +177,10 @@ impl Cargo {
 
     /// The workspace that a manifest belongs to. For a jailed cargo, its dependencies are fetched.
     pub fn workspace(&self, manifest: &Path, cancel: &Cancel) -> Result<Workspace, Error> {
-        let workspace = Workspace::new(self.metadata(manifest, &["--no-deps".into()], cancel)?, manifest);
+        let workspace = Workspace::new(
+            self.metadata(manifest, &["--no-deps".into()], cancel)?,
+            manifest,
+        );
         if let Some(confinement) = &self.confinement {
             confinement.fetch(&self.toolchain, &workspace, &self.options, cancel)?;
         }
@@ -161,16 +190,32 @@ impl Cargo {
 
 impl CargoOptions {
     /// [`Cargo::workspace`] for a trusted checkout, which need not wait for the toolchain to be found.
-    pub fn workspace(&self, manifest: &Path, cwd: &Path, cancel: &Cancel) -> Result<Workspace, Error> {
+    pub fn workspace(
+        &self,
+        manifest: &Path,
+        cwd: &Path,
+        cancel: &Cancel,
+    ) -> Result<Workspace, Error> {
         let mut program = self.command(users_cargo(cwd)?, "metadata", manifest);
         let finished = run_trusted(program.args([METADATA_FORMAT, "--no-deps"]), cancel)?;
-        Ok(Workspace::new(read_metadata(&finished, manifest)?, manifest))
+        Ok(Workspace::new(
+            read_metadata(&finished, manifest)?,
+            manifest,
+        ))
     }
 
     fn command(&self, mut cargo: Program, subcommand: &str, manifest: &Path) -> Program {
-        cargo.args([subcommand, "--color=never", "--manifest-path"]).args([manifest]);
-        cargo.args(self.locked.then_some("--locked")).args(self.offline.then_some("--offline"));
-        cargo.envs(self.target_dir.iter().map(|folder| ("CARGO_TARGET_DIR", folder)));
+        cargo
+            .args([subcommand, "--color=never", "--manifest-path"])
+            .args([manifest]);
+        cargo
+            .args(self.locked.then_some("--locked"))
+            .args(self.offline.then_some("--offline"));
+        cargo.envs(
+            self.target_dir
+                .iter()
+                .map(|folder| ("CARGO_TARGET_DIR", folder)),
+        );
         cargo
     }
 }
@@ -178,8 +223,9 @@ impl CargoOptions {
 const METADATA_FORMAT: &str = "--format-version=1";
 
 fn users_cargo(cwd: &Path) -> Result<Program, Error> {
-    let missing =
-        || Error::Toolchain("cannot find `cargo`; install Rust with rustup, and put it in PATH".into());
+    let missing = || {
+        Error::Toolchain("cannot find `cargo`; install Rust with rustup, and put it in PATH".into())
+    };
     Ok(users_tool(which("cargo").ok_or_else(missing)?, cwd))
 }
 

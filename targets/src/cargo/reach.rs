@@ -14,7 +14,10 @@ use crate::{
 /// The files in `-L` folders that a linker may want. The folders are not granted whole, since a
 /// build script often names the package's root.
 pub(super) fn native_libraries(flags: &Flags, cwd: &Path, messages: &Messages) -> Vec<PathBuf> {
-    let linked = messages.scripts.iter().flat_map(|script| &script.linked_libs);
+    let linked = messages
+        .scripts
+        .iter()
+        .flat_map(|script| &script.linked_libs);
     let names: Vec<_> = linked
         .filter_map(|spec| spec.as_str().rsplit('=').next())
         .map(|name| format!("lib{name}."))
@@ -25,29 +28,64 @@ pub(super) fn native_libraries(flags: &Flags, cwd: &Path, messages: &Messages) -
         }
         let extension = name.rsplit('.').next().unwrap_or_default();
         !name.starts_with('.')
-            && (name.contains(".so.") || ["a", "so", "o", "rlib", "rmeta", "x", "ld"].contains(&extension))
+            && (name.contains(".so.")
+                || ["a", "so", "o", "rlib", "rmeta", "x", "ld"].contains(&extension))
     };
-    let folders =
-        flags.search_folders().filter(|(has_crates, _)| !has_crates).map(|(_, folder)| cwd.join(folder));
+    let folders = flags
+        .search_folders()
+        .filter(|(has_crates, _)| !has_crates)
+        .map(|(_, folder)| cwd.join(folder));
     folders
         .flat_map(|folder| {
-            entries(&folder).into_iter().filter(move |path| is_wanted(&folder, file_name(path)))
+            entries(&folder)
+                .into_iter()
+                .filter(move |path| is_wanted(&folder, file_name(path)))
         })
         .collect()
 }
 
-pub(super) fn readable(flags: &Flags, cwd: &Path, messages: &Messages, native: &[PathBuf]) -> Vec<PathBuf> {
+pub(super) fn readable(
+    flags: &Flags,
+    cwd: &Path,
+    messages: &Messages,
+    native: &[PathBuf],
+) -> Vec<PathBuf> {
     let mut paths: BTreeSet<PathBuf> = native.iter().cloned().collect();
     paths.extend(
-        flags.search_folders().filter(|(has_crates, _)| *has_crates).map(|(_, folder)| cwd.join(folder)),
+        flags
+            .search_folders()
+            .filter(|(has_crates, _)| *has_crates)
+            .map(|(_, folder)| cwd.join(folder)),
     );
-    paths
-        .extend(flags.externs().map(|(_, path)| path).chain(flags.linked_files()).map(|path| cwd.join(path)));
-    paths.extend(messages.scripts.iter().map(|script| PathBuf::from(&script.out_dir)));
-    paths.extend(flags.linker().and_then(which).iter().flat_map(|linker| tool_folders(linker)));
+    paths.extend(
+        flags
+            .externs()
+            .map(|(_, path)| path)
+            .chain(flags.linked_files())
+            .map(|path| cwd.join(path)),
+    );
+    paths.extend(
+        messages
+            .scripts
+            .iter()
+            .map(|script| PathBuf::from(&script.out_dir)),
+    );
+    paths.extend(
+        flags
+            .linker()
+            .and_then(which)
+            .iter()
+            .flat_map(|linker| tool_folders(linker)),
+    );
     // A macro may read its own package's files. Packages from a registry hold nothing private.
-    let published =
-        messages.libraries.iter().filter(|artifact| artifact.package_id.repr.starts_with("registry+"));
-    paths.extend(published.filter_map(|artifact| artifact.manifest_path.parent()).map(PathBuf::from));
+    let published = messages
+        .libraries
+        .iter()
+        .filter(|artifact| artifact.package_id.repr.starts_with("registry+"));
+    paths.extend(
+        published
+            .filter_map(|artifact| artifact.manifest_path.parent())
+            .map(PathBuf::from),
+    );
     paths.into_iter().collect()
 }

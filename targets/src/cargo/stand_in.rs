@@ -8,7 +8,8 @@ use std::{
 
 use crate::{Error, confined_folder};
 
-const SCRIPT: &str = "#!/bin/sh\nprintf '%s\\0' \"$CARGO_MANIFEST_DIR\" \"$#\" \"$@\" >> \"$0.calls\"\n";
+const SCRIPT: &str =
+    "#!/bin/sh\nprintf '%s\\0' \"$CARGO_MANIFEST_DIR\" \"$#\" \"$@\" >> \"$0.calls\"\n";
 
 /// Writes the stand-in into `folder`, and gives its path.
 pub(super) fn write(folder: &Path) -> Result<PathBuf, Error> {
@@ -27,11 +28,16 @@ pub(super) fn write(folder: &Path) -> Result<PathBuf, Error> {
 
 /// The arguments of each call, by the package's folder.
 pub(super) fn calls(folder: &Path) -> Result<HashMap<PathBuf, Vec<String>>, Error> {
-    let record = confined_folder(folder)?.read_to_string("rustdoc.calls").unwrap_or_default();
+    let record = confined_folder(folder)?
+        .read_to_string("rustdoc.calls")
+        .unwrap_or_default();
     let mut words = record.split('\0');
     let mut calls = HashMap::new();
     while let (Some(package), Some(Ok(count))) = (words.next(), words.next().map(str::parse)) {
-        calls.insert(package.into(), words.by_ref().take(count).map(str::to_owned).collect());
+        calls.insert(
+            package.into(),
+            words.by_ref().take(count).map(str::to_owned).collect(),
+        );
     }
     Ok(calls)
 }

@@ -62,10 +62,16 @@ impl Confinement {
         folder: Folder,
         options: &mut CargoOptions,
     ) -> Result<Self, Error> {
-        let users_home =
-            env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let users_home = users_home.and_then(|home| std::path::absolute(home).ok()).unwrap_or_default();
-        for (name, path) in [("CARGO_HOME", users_home.as_path()), ("TMPDIR", folder.path())] {
+        let users_home = env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".cargo")));
+        let users_home = users_home
+            .and_then(|home| std::path::absolute(home).ok())
+            .unwrap_or_default();
+        for (name, path) in [
+            ("CARGO_HOME", users_home.as_path()),
+            ("TMPDIR", folder.path()),
+        ] {
             if path.canonicalize().is_ok_and(|path| path.starts_with(root)) {
                 return Err(Error::Build(format!(
                     "{name} is inside the checkout, which could then configure cargo; with `--untrusted`, set it to a folder elsewhere"
@@ -74,13 +80,17 @@ impl Confinement {
         }
         let [neutral, own] = ["neutral", "own"].map(|name| folder.path().join(name));
         let [home, temporary] = ["home", "tmp"].map(|name| own.join(name));
-        let target = options.target_dir.get_or_insert_with(|| own.join("target")).clone();
+        let target = options
+            .target_dir
+            .get_or_insert_with(|| own.join("target"))
+            .clone();
         for path in [&neutral, &home, &temporary, &target] {
             fs::create_dir_all(path).map_err(Error::io(path))?;
         }
         #[cfg(unix)]
         for name in DOWNLOADS {
-            std::os::unix::fs::symlink(users_home.join(name), home.join(name)).map_err(Error::io(&home))?;
+            std::os::unix::fs::symlink(users_home.join(name), home.join(name))
+                .map_err(Error::io(&home))?;
         }
         fs::write(home.join("config.toml"), sources_of(&users_home)).map_err(Error::io(&home))?;
 
@@ -102,8 +112,14 @@ impl Confinement {
             ("RUSTC", toolchain.tool("rustc").into()),
             ("CARGO_INCREMENTAL", "0".into()),
         ];
-        let passed_on = PASSED_ON.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
-        let env = own.into_iter().chain(passed_on).map(|(name, value)| (name.into(), value)).collect();
+        let passed_on = PASSED_ON
+            .into_iter()
+            .filter_map(|name| Some((name, env::var_os(name)?)));
+        let env = own
+            .into_iter()
+            .chain(passed_on)
+            .map(|(name, value)| (name.into(), value))
+            .collect();
         let (built, users_git) = (vec![target, registry], users_home.join("git"));
         Ok(Self {
             jail,
@@ -124,11 +140,21 @@ impl Confinement {
 
     /// Where all that was built or downloaded lies.
     pub(super) fn built_files(&self) -> Vec<PathBuf> {
-        [&self.built[..], &self.repositories.lock().unwrap_or_else(PoisonError::into_inner)].concat()
+        [
+            &self.built[..],
+            &self
+                .repositories
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        ]
+        .concat()
     }
 
     pub(super) fn program(&self, path: PathBuf, cwd: &Path) -> Program {
-        Program { env: self.env.clone(), ..Program::new(path, cwd) }
+        Program {
+            env: self.env.clone(),
+            ..Program::new(path, cwd)
+        }
     }
 
     pub(super) fn run(
@@ -141,25 +167,46 @@ impl Confinement {
         policy.write.extend(folder.map(Path::to_owned));
         policy.execute.extend(self.built_files());
         // A library's lockfile is often ignored by git, or has only just been made.
-        let manifest = program.args.iter().skip_while(|arg| *arg != "--manifest-path").nth(1);
+        let manifest = program
+            .args
+            .iter()
+            .skip_while(|arg| *arg != "--manifest-path")
+            .nth(1);
         let folders = manifest
             .into_iter()
             .flat_map(|path| Path::new(path).ancestors())
             .filter(|f| f.starts_with(&self.root));
-        policy
-            .read
-            .extend(folders.map(|folder| folder.join("Cargo.lock")).filter(|lock| is_plain_file(lock)));
+        policy.read.extend(
+            folders
+                .map(|folder| folder.join("Cargo.lock"))
+                .filter(|lock| is_plain_file(lock)),
+        );
         Ok(self.jail.run(program, &policy, &LIMITS, cancel)?)
     }
 
     fn admit_repositories(&self, lock: &Path) -> Result<(), Error> {
-        let lock: toml::Table =
-            fs::read_to_string(lock).map_err(Error::io(lock))?.parse().unwrap_or_default();
-        let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+        let lock: toml::Table = fs::read_to_string(lock)
+            .map_err(Error::io(lock))?
+            .parse()
+            .unwrap_or_default();
+        let packages = lock
+            .get("package")
+            .and_then(toml::Value::as_array)
+            .into_iter()
+            .flatten();
         let sources: BTreeSet<_> = packages
-            .filter_map(|package| package.get("source")?.as_str()?.strip_prefix("git+")?.rsplit_once('#'))
+            .filter_map(|package| {
+                package
+                    .get("source")?
+                    .as_str()?
+                    .strip_prefix("git+")?
+                    .rsplit_once('#')
+            })
             .collect();
-        let mut granted = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut granted = self
+            .repositories
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         for (url, commit) in sources {
             if url.to_lowercase().starts_with("file:") {
                 return Err(Error::Build(format!(
@@ -168,10 +215,14 @@ impl Confinement {
             }
             // cargo names a checkout by the start of its commit.
             for checkouts in entries(&self.users_git.join("checkouts")) {
-                for checkout in
-                    entries(&checkouts).into_iter().filter(|checkout| commit.starts_with(file_name(checkout)))
+                for checkout in entries(&checkouts)
+                    .into_iter()
+                    .filter(|checkout| commit.starts_with(file_name(checkout)))
                 {
-                    granted.extend([checkout, self.users_git.join("db").join(file_name(&checkouts))]);
+                    granted.extend([
+                        checkout,
+                        self.users_git.join("db").join(file_name(&checkouts)),
+                    ]);
                 }
             }
         }
@@ -189,11 +240,15 @@ impl Confinement {
         let lock = workspace.root.join("Cargo.lock");
         let has_lock = lock.symlink_metadata().is_ok();
         if has_lock && !is_plain_file(&lock) {
-            return Err(Error::Build("with `--untrusted`, Cargo.lock must be a plain file".into()));
+            return Err(Error::Build(
+                "with `--untrusted`, Cargo.lock must be a plain file".into(),
+            ));
         }
         let mut program = users_tool(toolchain.tool("cargo"), &self.neutral);
         program.env("RUSTC", toolchain.tool("rustc"));
-        program.args(["fetch", "--color=never", "--manifest-path"]).args([&workspace.manifest]);
+        program
+            .args(["fetch", "--color=never", "--manifest-path"])
+            .args([&workspace.manifest]);
         program
             .args((has_lock || options.locked).then_some("--locked"))
             .args(options.offline.then_some("--offline"));
@@ -203,13 +258,19 @@ impl Confinement {
         }
         // The rest could quote a file outside the checkout that a manifest is a link to.
         let stderr = String::from_utf8_lossy(&finished.stderr);
-        let headline = stderr.lines().find(|line| line.starts_with("error")).unwrap_or_default();
-        Err(Error::Build(format!("`cargo fetch` failed; run it to see the whole message:\n{headline}")))
+        let headline = stderr
+            .lines()
+            .find(|line| line.starts_with("error"))
+            .unwrap_or_default();
+        Err(Error::Build(format!(
+            "`cargo fetch` failed; run it to see the whole message:\n{headline}"
+        )))
     }
 }
 
 fn is_plain_file(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
 }
 
 /// The parts of the operator's configuration that say where packages come from, without tokens.
@@ -217,7 +278,11 @@ fn sources_of(home: &Path) -> String {
     let text = fs::read_to_string(home.join("config.toml")).unwrap_or_default();
     let mut config: toml::Table = text.parse().unwrap_or_default();
     config.retain(|key, _| key == "source" || key == "registries");
-    let registries = config.get_mut("registries").and_then(toml::Value::as_table_mut).into_iter().flatten();
+    let registries = config
+        .get_mut("registries")
+        .and_then(toml::Value::as_table_mut)
+        .into_iter()
+        .flatten();
     for registry in registries.filter_map(|(_, registry)| registry.as_table_mut()) {
         registry.retain(|key, _| key == "index" || key == "protocol");
     }

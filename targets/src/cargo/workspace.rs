@@ -31,7 +31,11 @@ impl Workspace {
     pub(super) fn new(metadata: Metadata, manifest: &Path) -> Self {
         let defaults = metadata.workspace_default_members;
         let members = metadata.packages.into_iter().map(|package| Package {
-            folder: package.manifest_path.parent().map(Into::into).unwrap_or_default(),
+            folder: package
+                .manifest_path
+                .parent()
+                .map(Into::into)
+                .unwrap_or_default(),
             is_default: !defaults.is_available() || defaults.contains(&package.id),
             metadata: package,
         });
@@ -46,7 +50,10 @@ impl Workspace {
 
 pub(super) fn is_library(target: &cargo_metadata::Target) -> bool {
     use TargetKind::{CDyLib, DyLib, Lib, ProcMacro, RLib, StaticLib};
-    target.kind.iter().any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib | ProcMacro))
+    target
+        .kind
+        .iter()
+        .any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib | ProcMacro))
 }
 
 impl Package {
@@ -57,7 +64,9 @@ impl Package {
 
     /// Its name in code.
     pub fn crate_name(&self) -> String {
-        self.library().map_or(self.name(), |library| &library.name).replace('-', "_")
+        self.library()
+            .map_or(self.name(), |library| &library.name)
+            .replace('-', "_")
     }
 
     /// Whether it is the package that `name@version`, or a prefix of that version, means.
@@ -67,7 +76,9 @@ impl Package {
 
     /// The edition of its library, else its own.
     pub fn edition(&self) -> &str {
-        self.library().map_or(&self.metadata.edition, |library| &library.edition).as_str()
+        self.library()
+            .map_or(&self.metadata.edition, |library| &library.edition)
+            .as_str()
     }
 
     /// Its README, as the manifest gives it or cargo finds it.
@@ -82,12 +93,20 @@ impl Package {
 
     /// The crates that only a feature brings in, each with a feature that does.
     pub fn optional_crates(&self) -> Vec<(String, &str)> {
-        let optional = self.metadata.dependencies.iter().filter(|dependency| dependency.optional);
+        let optional = self
+            .metadata
+            .dependencies
+            .iter()
+            .filter(|dependency| dependency.optional);
         optional
             .filter_map(|dependency| {
                 let name = dependency.rename.as_ref().unwrap_or(&dependency.name);
                 let enables = format!("dep:{name}");
-                let (feature, _) = self.metadata.features.iter().find(|(_, list)| list.contains(&enables))?;
+                let (feature, _) = self
+                    .metadata
+                    .features
+                    .iter()
+                    .find(|(_, list)| list.contains(&enables))?;
                 Some((name.replace('-', "_"), feature.as_str()))
             })
             .collect()
@@ -95,7 +114,12 @@ impl Package {
 
     /// Whether, with these features on, it depends on the package of this name.
     pub(super) fn uses(&self, package: &str, features: &[String]) -> bool {
-        let enabled = || features.iter().filter_map(|feature| self.metadata.features.get(feature)).flatten();
+        let enabled = || {
+            features
+                .iter()
+                .filter_map(|feature| self.metadata.features.get(feature))
+                .flatten()
+        };
         let mut declared = self
             .metadata
             .dependencies
@@ -104,7 +128,10 @@ impl Package {
         declared.any(|dependency| {
             let name = dependency.rename.as_ref().unwrap_or(&dependency.name);
             let turns_on = |entry: &String| {
-                entry.strip_prefix("dep:").or(entry.split_once('/').map(|(own, _)| own)) == Some(name)
+                entry
+                    .strip_prefix("dep:")
+                    .or(entry.split_once('/').map(|(own, _)| own))
+                    == Some(name)
             };
             !dependency.optional || enabled().any(turns_on)
         })
@@ -112,8 +139,12 @@ impl Package {
 
     /// Its library, if it has one that other crates can use.
     pub(super) fn library(&self) -> Option<&cargo_metadata::Target> {
-        let usable =
-            |kind: &CrateType| matches!(kind, CrateType::Lib | CrateType::RLib | CrateType::ProcMacro);
+        let usable = |kind: &CrateType| {
+            matches!(
+                kind,
+                CrateType::Lib | CrateType::RLib | CrateType::ProcMacro
+            )
+        };
         self.metadata
             .targets
             .iter()
@@ -139,7 +170,13 @@ impl Package {
                     && !dependency.optional
                     && dependency.kind != DependencyKind::Build
             })
-            .map(|dependency| dependency.rename.as_ref().unwrap_or(&dependency.name).replace('-', "_"))
+            .map(|dependency| {
+                dependency
+                    .rename
+                    .as_ref()
+                    .unwrap_or(&dependency.name)
+                    .replace('-', "_")
+            })
     }
 
     /// The variables that cargo sets when it compiles the library.
@@ -157,11 +194,17 @@ impl Package {
             ("CARGO_PKG_DESCRIPTION", text(package.description.as_ref())),
             ("CARGO_PKG_HOMEPAGE", text(package.homepage.as_ref())),
             ("CARGO_PKG_LICENSE", text(package.license.as_ref())),
-            ("CARGO_PKG_LICENSE_FILE", text(package.license_file.as_ref())),
+            (
+                "CARGO_PKG_LICENSE_FILE",
+                text(package.license_file.as_ref()),
+            ),
             ("CARGO_PKG_NAME", package.name.to_string()),
             ("CARGO_PKG_README", text(package.readme.as_ref())),
             ("CARGO_PKG_REPOSITORY", text(package.repository.as_ref())),
-            ("CARGO_PKG_RUST_VERSION", text(package.rust_version.as_ref())),
+            (
+                "CARGO_PKG_RUST_VERSION",
+                text(package.rust_version.as_ref()),
+            ),
             ("CARGO_PKG_VERSION", package.version.to_string()),
             ("CARGO_PKG_VERSION_MAJOR", package.version.major.to_string()),
             ("CARGO_PKG_VERSION_MINOR", package.version.minor.to_string()),

@@ -13,7 +13,9 @@ use crate::{
 const MOST_LISTED: usize = 200;
 
 fn data(text: &str) -> String {
-    without_hash_commands(&inert(text)).replace('%', "%25").replace('\n', "%0A")
+    without_hash_commands(&inert(text))
+        .replace('%', "%25")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
@@ -24,7 +26,11 @@ fn annotation(level: &str, at: &Location, title: &str, message: &str) -> String 
     // GitHub wants a path from the repository's root, wherever the step runs.
     let from_root = env::var_os("GITHUB_WORKSPACE").and_then(|root| {
         let file = paths::normalized(&Path::new(".").canonicalize().ok()?.join(&at.file));
-        Some(file.strip_prefix(Path::new(&root).canonicalize().ok()?).ok()?.to_owned())
+        Some(
+            file.strip_prefix(Path::new(&root).canonicalize().ok()?)
+                .ok()?
+                .to_owned(),
+        )
     });
     let file = property(&from_root.as_ref().unwrap_or(&at.file).to_string_lossy());
     format!(
@@ -39,8 +45,11 @@ fn annotation(level: &str, at: &Location, title: &str, message: &str) -> String 
 pub(super) fn annotations(event: &Event) -> Vec<String> {
     match event {
         Event::Verdict(verdict) if matches!(verdict.status, Status::Failed(_)) => {
-            let title =
-                format!("dtrun: {} on {}", verdict.status.reason().unwrap_or_default(), verdict.platform);
+            let title = format!(
+                "dtrun: {} on {}",
+                verdict.status.reason().unwrap_or_default(),
+                verdict.platform
+            );
             let annotate = |finding: &crate::Finding| {
                 let lines: Vec<_> = [&finding.message]
                     .into_iter()
@@ -58,7 +67,12 @@ pub(super) fn annotations(event: &Event) -> Vec<String> {
             verdict.findings.iter().map(annotate).collect()
         }
         Event::Problem(problem) => {
-            vec![annotation(problem.severity.as_str(), problem.place(), "dtrun", &problem.message)]
+            vec![annotation(
+                problem.severity.as_str(),
+                problem.place(),
+                "dtrun",
+                &problem.message,
+            )]
         }
         _ => Vec::new(),
     }
@@ -68,7 +82,11 @@ pub(super) fn write_job_summary(report: &Report) -> Result<(), Error> {
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());
     };
-    let mut text = format!("## dtrun\n\n{}\n\n{}\n", report.summary, Matrix::of(&report.verdicts).markdown());
+    let mut text = format!(
+        "## dtrun\n\n{}\n\n{}\n",
+        report.summary,
+        Matrix::of(&report.verdicts).markdown()
+    );
     let errors = report
         .problems
         .iter()
@@ -81,8 +99,16 @@ pub(super) fn write_job_summary(report: &Report) -> Result<(), Error> {
         .take(MOST_LISTED)
         .chain(report.summary.notes.iter().cloned())
     {
-        let _ = writeln!(text, "- {}", escaped(&line[..line.floor_char_boundary(500)]));
+        let _ = writeln!(
+            text,
+            "- {}",
+            escaped(&line[..line.floor_char_boundary(500)])
+        );
     }
-    let file = std::fs::File::options().append(true).create(true).open(&path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(Error::io(Path::new(&path)))
+    let file = std::fs::File::options()
+        .append(true)
+        .create(true)
+        .open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(Error::io(Path::new(&path)))
 }

@@ -81,7 +81,11 @@ struct Protections {
 
 impl From<&Location> for Place {
     fn from(at: &Location) -> Self {
-        Self { file: at.file.display().to_string(), line: at.line, column: at.column }
+        Self {
+            file: at.file.display().to_string(),
+            line: at.line,
+            column: at.column,
+        }
     }
 }
 

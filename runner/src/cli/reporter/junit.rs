@@ -35,9 +35,12 @@ fn case(verdict: &Verdict) -> TestCase {
         verdict.title
     ));
     let mut case = TestCase::new(text(&format!("{name} [{}]", verdict.platform)), status);
-    case.set_classname(&verdict.platform).set_time(verdict.duration);
+    case.set_classname(&verdict.platform)
+        .set_time(verdict.duration);
     if !verdict.output.is_empty() {
-        case.set_system_out(text(&verdict.output[..verdict.output.floor_char_boundary(1 << 16)]));
+        case.set_system_out(text(
+            &verdict.output[..verdict.output.floor_char_boundary(1 << 16)],
+        ));
     }
     case
 }
@@ -45,12 +48,21 @@ fn case(verdict: &Verdict) -> TestCase {
 pub(super) fn xml(report: &Report) -> io::Result<String> {
     let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for verdict in &report.verdicts {
-        files.entry(&verdict.location.file).or_default().push(case(verdict));
+        files
+            .entry(&verdict.location.file)
+            .or_default()
+            .push(case(verdict));
     }
     // Without these, a run that failed on a link would be green in the report.
-    for problem in report.problems.iter().filter(|problem| problem.severity == Severity::Error) {
+    for problem in report
+        .problems
+        .iter()
+        .filter(|problem| problem.severity == Severity::Error)
+    {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_type("problem").set_message(text(&inline(&problem.message)));
+        status
+            .set_type("problem")
+            .set_message(text(&inline(&problem.message)));
         let mut case = TestCase::new(text(&inline(&problem.location)), status);
         case.set_classname("problem");
         files.entry(&problem.location.file).or_default().push(case);

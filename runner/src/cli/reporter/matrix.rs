@@ -42,7 +42,12 @@ pub(super) fn escaped(text: impl std::fmt::Display) -> String {
             || text[at..].starts_with("://")
     };
     text.char_indices()
-        .flat_map(|entry| is_special(entry).then_some('\\').into_iter().chain([entry.1]))
+        .flat_map(|entry| {
+            is_special(entry)
+                .then_some('\\')
+                .into_iter()
+                .chain([entry.1])
+        })
         .collect()
 }
 
@@ -54,12 +59,20 @@ impl Matrix {
     }
 
     pub(super) fn add(&mut self, verdict: &Verdict) {
-        let column =
-            self.platforms.iter().position(|known| *known == verdict.platform).unwrap_or_else(|| {
+        let column = self
+            .platforms
+            .iter()
+            .position(|known| *known == verdict.platform)
+            .unwrap_or_else(|| {
                 self.platforms.push(verdict.platform.clone());
                 self.platforms.len() - 1
             });
-        let cell = self.files.entry(verdict.location.file.clone()).or_default().entry(column).or_default();
+        let cell = self
+            .files
+            .entry(verdict.location.file.clone())
+            .or_default()
+            .entry(column)
+            .or_default();
         cell.ran += usize::from(verdict.ran);
         match verdict.status {
             Status::Passed => cell.passed += 1,
@@ -84,8 +97,17 @@ impl Matrix {
         if self.platforms.len() < 2 {
             return Vec::new();
         }
-        let names: Vec<_> = self.files.keys().map(|file| inline(file.display())).collect();
-        let margin = names.iter().map(|name| name.width()).max().unwrap_or(0).max(10);
+        let names: Vec<_> = self
+            .files
+            .keys()
+            .map(|file| inline(file.display()))
+            .collect();
+        let margin = names
+            .iter()
+            .map(|name| name.width())
+            .max()
+            .unwrap_or(0)
+            .max(10);
         let width = |column: usize| {
             self.rows()
                 .map(|(_, cells)| cells[column].score().len())
@@ -118,15 +140,24 @@ impl Matrix {
                 .into_iter()
                 .find(|(count, _)| *count > 0)
                 .map_or("", |(_, mark)| mark);
-            let not_run = if cell.ran == 0 && cell.passed > 0 { ", not run" } else { "" };
-            let skipped =
-                if cell.skipped > 0 { format!(", {} skipped", cell.skipped) } else { String::new() };
+            let not_run = if cell.ran == 0 && cell.passed > 0 {
+                ", not run"
+            } else {
+                ""
+            };
+            let skipped = if cell.skipped > 0 {
+                format!(", {} skipped", cell.skipped)
+            } else {
+                String::new()
+            };
             format!("{mark}{}{not_run}{skipped}", cell.score()).replace("-, ", "")
         };
-        table.extend(
-            self.rows()
-                .map(|(file, cells)| row(escaped(file.display()), cells.iter().map(describe).collect())),
-        );
+        table.extend(self.rows().map(|(file, cells)| {
+            row(
+                escaped(file.display()),
+                cells.iter().map(describe).collect(),
+            )
+        }));
         table
     }
 }

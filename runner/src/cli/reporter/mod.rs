@@ -25,14 +25,20 @@ pub(super) struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub(super) fn new(output: &'a OutputArgs, config: &Config, console: &'a Console) -> Self {
-        Self { output, console, human: human::Human::new(output, config, console) }
+        Self {
+            output,
+            console,
+            human: human::Human::new(output, config, console),
+        }
     }
 
     pub(super) fn event(&mut self, event: &Event) {
         let console = self.console;
         match (self.output.message_format, event) {
             (Format::Json, _) => json::event(event).iter().for_each(|line| console.out(line)),
-            (Format::Short, Event::Verdict(verdict)) if matches!(verdict.status, Status::Failed(_)) => {
+            (Format::Short, Event::Verdict(verdict))
+                if matches!(verdict.status, Status::Failed(_)) =>
+            {
                 for finding in &verdict.findings {
                     let place = finding.at.as_ref().unwrap_or(&verdict.location);
                     console.say(&inline(format_args!(
@@ -48,7 +54,9 @@ impl<'a> Reporter<'a> {
             (Format::Short, _) => {}
             (Format::Github, _) => {
                 self.human.event(event);
-                github::annotations(event).iter().for_each(|line| console.out(line));
+                github::annotations(event)
+                    .iter()
+                    .for_each(|line| console.out(line));
             }
             (Format::Human, _) => self.human.event(event),
         }
@@ -56,8 +64,12 @@ impl<'a> Reporter<'a> {
 
     /// Reports why the run could not be done.
     pub(super) fn error(&mut self, error: &Error) {
-        let Error::Parse(mistakes) = error else { return self.human.error(&error.to_string()) };
-        mistakes.iter().for_each(|mistake| self.event(&Event::Problem(mistake)));
+        let Error::Parse(mistakes) = error else {
+            return self.human.error(&error.to_string());
+        };
+        mistakes
+            .iter()
+            .for_each(|mistake| self.event(&Event::Problem(mistake)));
         self.human.error(&format!(
             "nothing was checked, because of {}",
             crate::text::counted(mistakes.len(), "mistake")

@@ -36,7 +36,9 @@ pub(in crate::collect) fn home_folders(project: &Project) -> Result<Vec<HomeFold
         }]);
     };
     let mut homes = Vec::new();
-    let is_root_selected = selected.iter().any(|member| member.folder == workspace.root);
+    let is_root_selected = selected
+        .iter()
+        .any(|member| member.folder == workspace.root);
     if flags.packages.is_empty()
         && (flags.workspace || project.starts_at_workspace_root())
         && !is_root_selected
@@ -49,7 +51,11 @@ pub(in crate::collect) fn home_folders(project: &Project) -> Result<Vec<HomeFold
     }
     for member in selected {
         let settings = project.member_settings(member)?;
-        homes.push(HomeFolder { path: member.folder.clone(), settings, is_package: true });
+        homes.push(HomeFolder {
+            path: member.folder.clone(),
+            settings,
+            is_package: true,
+        });
     }
     // One walk of the root then serves all the members in it.
     homes.sort_by_key(|home| home.path != workspace.root);
@@ -62,12 +68,16 @@ fn readme_in(project: &Project, folder: &Path) -> Result<Option<PathBuf>, Error>
     let mut readmes = Vec::new();
     for entry in folder.read_dir().map_err(unreadable)? {
         let path = entry.map_err(unreadable)?.path();
-        let is_readme = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+        let is_readme = path
+            .file_stem()
+            .is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
         if is_readme && paths::is_markdown(&path) && !path.is_dir() {
             readmes.push(path);
         }
     }
-    Ok(readmes.into_iter().min_by_key(|path| (!paths::has_extension(path, &["md"]), path.clone())))
+    Ok(readmes
+        .into_iter()
+        .min_by_key(|path| (!paths::has_extension(path, &["md"]), path.clone())))
 }
 
 /// The README that a package's manifest names, else the one in its folder.
@@ -84,9 +94,15 @@ fn nearby_readme(project: &Project) -> Result<Option<PathBuf>, Error> {
     if let Some(readme) = readme_in(project, cwd)? {
         return Ok(Some(readme));
     }
-    let Some(above) = cwd.parent() else { return Ok(None) };
+    let Some(above) = cwd.parent() else {
+        return Ok(None);
+    };
     let may_leave_root = !project.host.is_untrusted && !checkout.root.join(".git").exists();
-    if above.starts_with(&checkout.root) || may_leave_root { readme_in(project, above) } else { Ok(None) }
+    if above.starts_with(&checkout.root) || may_leave_root {
+        readme_in(project, above)
+    } else {
+        Ok(None)
+    }
 }
 
 impl Sources {
@@ -110,7 +126,10 @@ impl Sources {
             if home.settings.sources.is_empty() {
                 self.books_of(project, &home)?;
                 by_default.push(home);
-            } else if !configured.iter().any(|known| Arc::ptr_eq(known, &home.settings)) {
+            } else if !configured
+                .iter()
+                .any(|known| Arc::ptr_eq(known, &home.settings))
+            {
                 self.configured(project, &home.settings)?;
                 configured.push(home.settings);
             }
@@ -131,9 +150,15 @@ impl Sources {
         if project.settings.sources.is_empty() {
             let (cwd, settings) = (project.host.cwd.clone(), project.settings.clone());
             if paths::is_present(&cwd.join(book::MANIFEST)) {
-                self.found_book(project, &Asker::checkout(settings.clone()), &cwd.join(book::MANIFEST))?;
+                self.found_book(
+                    project,
+                    &Asker::checkout(settings.clone()),
+                    &cwd.join(book::MANIFEST),
+                )?;
             }
-            let is_at_root = project.own_workspace().is_some_and(|workspace| workspace.root == cwd)
+            let is_at_root = project
+                .own_workspace()
+                .is_some_and(|workspace| workspace.root == cwd)
                 && project.host.config.cargo.packages.is_empty();
             let nearby = if readmes.is_empty() {
                 nearby_readme(project)?
@@ -165,17 +190,23 @@ impl Sources {
         let contents = Contents::of(project, &home.path, &home.settings)?;
         contents.require_readable(project)?;
         let asker = Asker::checkout(home.settings.clone());
-        let is_workspace_root = project.own_workspace().is_some_and(|workspace| workspace.root == home.path);
+        let is_workspace_root = project
+            .own_workspace()
+            .is_some_and(|workspace| workspace.root == home.path);
         for manifest in contents.named(book::MANIFEST) {
             let folder = paths::folder_of(manifest);
             let belongs_to_other = match paths::above(folder, MANIFEST) {
                 Some(package) if package != home.path && package.starts_with(&home.path) => {
                     // A book often has a manifest of its own, only to give its examples their dependencies.
                     package != folder
-                        || project.member_around(folder).is_some_and(|member| member.folder == folder)
+                        || project
+                            .member_around(folder)
+                            .is_some_and(|member| member.folder == folder)
                 }
                 // A root package that is not selected keeps its books.
-                _ => !home.is_package && is_workspace_root && project.member_around(folder).is_some(),
+                _ => {
+                    !home.is_package && is_workspace_root && project.member_around(folder).is_some()
+                }
             };
             // The pages of a hidden book are not visible, so it cannot be read as one.
             let is_hidden = paths::relative(folder, &home.path).components().any(
@@ -189,7 +220,9 @@ impl Sources {
     }
 
     fn note_members_not_selected(&mut self, project: &Project) -> Result<(), Error> {
-        let Some(workspace) = project.own_workspace() else { return Ok(()) };
+        let Some(workspace) = project.own_workspace() else {
+            return Ok(());
+        };
         let selected = project.selected()?;
         let mut left_out = Vec::new();
         for member in &workspace.members {
@@ -203,7 +236,10 @@ impl Sources {
             } else {
                 "`--workspace` checks them all"
             };
-            self.note(format!("workspace members not selected: {}; {mend}", abridged(&left_out)));
+            self.note(format!(
+                "workspace members not selected: {}; {mend}",
+                abridged(&left_out)
+            ));
         }
         Ok(())
     }

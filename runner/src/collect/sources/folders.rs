@@ -61,12 +61,16 @@ impl Contents {
         let mut contents = Self::default();
         let mut numbers = HashMap::new();
         let mut followed_links = HashSet::new();
-        let mut pending = VecDeque::from([Pending { real: folder.to_owned(), name: folder.to_owned() }]);
+        let mut pending = VecDeque::from([Pending {
+            real: folder.to_owned(),
+            name: folder.to_owned(),
+        }]);
         while let Some(Pending { real, name }) = pending.pop_front() {
             let listing = checkout.listing(&real);
             let is_behind_link = !contents.folders.is_empty();
             for entry in listing.below(&real) {
-                if !entry.kind.is_symlink() && (entry.kind.is_dir() || !may_be_source(&entry.path)) {
+                if !entry.kind.is_symlink() && (entry.kind.is_dir() || !may_be_source(&entry.path))
+                {
                     continue;
                 }
                 let name = if is_behind_link {
@@ -79,8 +83,10 @@ impl Contents {
                     if settings.excludes(&name) || !followed_links.insert(entry.path.clone()) {
                         continue;
                     }
-                    let target =
-                        entry.path.canonicalize().map_err(Error::io(&checkout.shown(&entry.path)))?;
+                    let target = entry
+                        .path
+                        .canonicalize()
+                        .map_err(Error::io(&checkout.shown(&entry.path)))?;
                     let is_listed = target.starts_with(folder) && own_listing.contains(&target);
                     if is_listed || checkout.is_visible_folder(&target) {
                         pending.push_back(Pending { real: target, name });
@@ -106,12 +112,16 @@ impl Contents {
             }
             contents.folders.push(real);
         }
-        contents.files.sort_by(|a, b| (a.is_link, &a.path).cmp(&(b.is_link, &b.path)));
+        contents
+            .files
+            .sort_by(|a, b| (a.is_link, &a.path).cmp(&(b.is_link, &b.path)));
         Ok(contents)
     }
 
     fn add_file(&mut self, numbers: &mut HashMap<PathBuf, usize>, entry: &Listed, name: PathBuf) {
-        let number = *numbers.entry(entry.path.clone()).or_insert(self.files.len());
+        let number = *numbers
+            .entry(entry.path.clone())
+            .or_insert(self.files.len());
         if number == self.files.len() {
             self.files.push(File {
                 path: entry.path.clone(),
@@ -124,17 +134,24 @@ impl Contents {
 
     /// Documents may lie in what could not be read, so a run that passed over it would prove nothing.
     pub(super) fn require_readable(&self, project: &Project) -> Result<(), Error> {
-        let Some(fault) = self.unreadable.first() else { return Ok(()) };
+        let Some(fault) = self.unreadable.first() else {
+            return Ok(());
+        };
         let mut why = fault.why.clone();
         if !fault.path.ends_with(".git") {
             why.push_str("; to leave it out, list it under `exclude` in dtrun.toml");
         }
-        Err(Error::io(&project.own_checkout().shown(&fault.path))(std::io::Error::other(why)))
+        Err(Error::io(&project.own_checkout().shown(&fault.path))(
+            std::io::Error::other(why),
+        ))
     }
 
     /// The paths of the files with this name.
     pub(super) fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Path> {
-        self.files.iter().map(|file| file.path.as_path()).filter(move |path| path.ends_with(name))
+        self.files
+            .iter()
+            .map(|file| file.path.as_path())
+            .filter(move |path| path.ends_with(name))
     }
 
     fn holds(&self, path: &Path) -> bool {
@@ -148,7 +165,9 @@ fn may_be_reached_by_link(checkout: &Checkout, entry: &Listed) -> bool {
 }
 
 fn is_excluded(project: &Project, settings: &Arc<Settings>, path: &Path) -> Result<bool, Error> {
-    Ok(Asker::checkout(settings.clone()).settings_unless_excluded(project, path)?.is_none())
+    Ok(Asker::checkout(settings.clone())
+        .settings_unless_excluded(project, path)?
+        .is_none())
 }
 
 impl Sources {
@@ -171,7 +190,11 @@ impl Sources {
             self.found_book(project, asker, manifest)?;
         }
         let mut has_markdown = false;
-        for file in contents.files.iter().filter(|file| paths::is_markdown(&file.path)) {
+        for file in contents
+            .files
+            .iter()
+            .filter(|file| paths::is_markdown(&file.path))
+        {
             has_markdown = true;
             self.found(project, asker, file.path.clone())?;
         }
@@ -213,7 +236,10 @@ impl Sources {
         for manifest in contents.named(MANIFEST) {
             let package = paths::folder_of(manifest);
             let is_selected = selected.iter().any(|member| member.folder == package);
-            if !is_selected && package.join("src/lib.rs").exists() && !asker.settings.excludes(manifest) {
+            if !is_selected
+                && package.join("src/lib.rs").exists()
+                && !asker.settings.excludes(manifest)
+            {
                 left_out.push(project.own_checkout().shown(manifest).display().to_string());
             }
         }
@@ -228,8 +254,11 @@ impl Sources {
 
     pub(super) fn note_links_not_followed(&mut self, project: &Project, contents: &Contents) {
         let checkout = project.own_checkout();
-        let links: Vec<_> =
-            contents.not_followed.iter().map(|link| checkout.shown(link).display().to_string()).collect();
+        let links: Vec<_> = contents
+            .not_followed
+            .iter()
+            .map(|link| checkout.shown(link).display().to_string())
+            .collect();
         if !links.is_empty() {
             self.note(format!(
                 "links to folders that are hidden, ignored by git or outside the project were not followed: {}; name them to check them",

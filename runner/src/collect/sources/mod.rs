@@ -75,7 +75,10 @@ struct Asker {
 
 impl Asker {
     fn checkout(settings: Arc<Settings>) -> Self {
-        Self { settings, is_operator: false }
+        Self {
+            settings,
+            is_operator: false,
+        }
     }
 
     fn may_not_read(&self, project: &Project, path: &Path) -> bool {
@@ -92,7 +95,11 @@ impl Asker {
             return Ok(None);
         }
         let settings = project.settings_for(paths::folder_of(file), &self.settings)?;
-        Ok(if settings.excludes(file) { None } else { Some(settings) })
+        Ok(if settings.excludes(file) {
+            None
+        } else {
+            Some(settings)
+        })
     }
 }
 
@@ -103,14 +110,20 @@ pub(super) fn is_off_limits(project: &Project, path: &Path) -> bool {
     }
     let checkout = project.own_checkout();
     let is_visible = checkout.visible_below(path).next().is_some();
-    let is_github_page =
-        path.starts_with(checkout.root.join(".github")) && (path.is_dir() || paths::is_markdown(path));
+    let is_github_page = path.starts_with(checkout.root.join(".github"))
+        && (path.is_dir() || paths::is_markdown(path));
     !is_visible && !is_github_page
 }
 
 impl Source {
     fn whole(path: PathBuf, kind: Kind, settings: Arc<Settings>) -> Self {
-        Self { path, kind, lines: Lines::All, settings, is_beside_chapters: false }
+        Self {
+            path,
+            kind,
+            lines: Lines::All,
+            settings,
+            is_beside_chapters: false,
+        }
     }
 
     pub(super) fn is_doc_comments(&self) -> bool {
@@ -155,7 +168,10 @@ impl Sources {
 
     fn add(&mut self, source: Source) {
         // A link to a file is that file, reached twice. A broken link is reported when it is read.
-        let real = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
+        let real = source
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| source.path.clone());
         let Some(&at) = self.places.get(&real) else {
             self.places.insert(real, self.list.len());
             self.list.push(source);
@@ -183,21 +199,27 @@ impl Sources {
         // A link is not passed over: reading it is an error unless it leads to a visible file.
         let is_refused = asker.may_not_read(project, file) && !file.is_symlink();
         if is_refused {
-            self.refused.insert(project.own_checkout().shown(file).display().to_string());
+            self.refused
+                .insert(project.own_checkout().shown(file).display().to_string());
         }
         is_refused
     }
 
     /// Takes a file that was not asked for by name, and so may be excluded.
     fn found(&mut self, project: &mut Project, asker: &Asker, path: PathBuf) -> Result<(), Error> {
-        let Some(settings) = asker.settings_unless_excluded(project, &path)? else { return Ok(()) };
+        let Some(settings) = asker.settings_unless_excluded(project, &path)? else {
+            return Ok(());
+        };
         if self.refuses(project, asker, &path) {
             return Ok(());
         }
         let kind = self.kind_of(project, &path)?;
         let mut source = Source::whole(path, kind, settings);
         if matches!(source.kind, Kind::Markdown)
-            && let Some(book) = self.books.iter().find(|book| source.path.starts_with(&book.source))
+            && let Some(book) = self
+                .books
+                .iter()
+                .find(|book| source.path.starts_with(&book.source))
         {
             // The table of contents has been checked with its book.
             if source.path == book.source.join("SUMMARY.md") {
@@ -224,7 +246,11 @@ impl Sources {
             && book_folder.starts_with(&checkout.root)
         {
             let book = self.book(project, book_folder)?;
-            if book.chapters.iter().any(|chapter| chapter.as_os_str() == file.as_os_str()) {
+            if book
+                .chapters
+                .iter()
+                .any(|chapter| chapter.as_os_str() == file.as_os_str())
+            {
                 return Ok(Kind::Chapter(book));
             }
         }
@@ -234,19 +260,29 @@ impl Sources {
     fn book(&mut self, project: &mut Project, folder: &Path) -> Result<Arc<Book>, Error> {
         if !self.opened.contains_key(folder) {
             let checkout = project.checkout(folder)?;
-            self.opened.insert(folder.to_owned(), Arc::new(Book::open(folder, &checkout)?));
+            self.opened
+                .insert(folder.to_owned(), Arc::new(Book::open(folder, &checkout)?));
         }
         Ok(self.opened[folder].clone())
     }
 
-    fn whole_book(&mut self, project: &mut Project, asker: &Asker, folder: &Path) -> Result<(), Error> {
+    fn whole_book(
+        &mut self,
+        project: &mut Project,
+        asker: &Asker,
+        folder: &Path,
+    ) -> Result<(), Error> {
         if project.host.config.doc {
             return Ok(());
         }
         let book = self.book(project, folder)?;
         for chapter in &book.chapters {
             if let Some(settings) = asker.settings_unless_excluded(project, chapter)? {
-                self.add(Source::whole(chapter.clone(), Kind::Chapter(book.clone()), settings));
+                self.add(Source::whole(
+                    chapter.clone(),
+                    Kind::Chapter(book.clone()),
+                    settings,
+                ));
             }
         }
         if !self.books.iter().any(|known| Arc::ptr_eq(known, &book)) {
@@ -256,7 +292,12 @@ impl Sources {
     }
 
     /// Takes a book that was not asked for by name, and so may be excluded.
-    fn found_book(&mut self, project: &mut Project, asker: &Asker, manifest: &Path) -> Result<(), Error> {
+    fn found_book(
+        &mut self,
+        project: &mut Project,
+        asker: &Asker,
+        manifest: &Path,
+    ) -> Result<(), Error> {
         if asker.settings_unless_excluded(project, manifest)?.is_none()
             || self.refuses(project, asker, manifest)
         {
@@ -272,9 +313,16 @@ impl Sources {
         }
         // As with cargo, `--doc` overrides `doctest = false`.
         if member.has_doctests() || project.host.config.doc {
-            self.add(Source::whole(folder.to_owned(), Kind::Library, project.member_settings(member)?));
+            self.add(Source::whole(
+                folder.to_owned(),
+                Kind::Library,
+                project.member_settings(member)?,
+            ));
         } else {
-            self.note(format!("`{}` has `doctest = false`; `--doc` checks its doc comments", member.name()));
+            self.note(format!(
+                "`{}` has `doctest = false`; `--doc` checks its doc comments",
+                member.name()
+            ));
         }
         Ok(())
     }

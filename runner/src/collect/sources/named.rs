@@ -21,7 +21,9 @@ fn with_line(cwd: &Path, given: &Path) -> (PathBuf, Lines) {
         let number: usize = number.parse().ok()?;
         (!cwd.join(path).exists()).then(|| (PathBuf::from(rest), number))
     };
-    let Some((rest, last_number)) = without_number(given) else { return (given.to_owned(), Lines::All) };
+    let Some((rest, last_number)) = without_number(given) else {
+        return (given.to_owned(), Lines::All);
+    };
     let (file, line) = without_number(&rest).unwrap_or((rest, last_number));
     (file, Lines::Only([line].into()))
 }
@@ -46,7 +48,10 @@ fn resolve(project: &Project, asker: &Asker, base: &Path, given: &Path) -> Resul
     if path.is_file()
         && let Some(name) = joined.file_name()
     {
-        path = paths::folder_of(&joined).canonicalize().map_err(Error::io(given))?.join(name);
+        path = paths::folder_of(&joined)
+            .canonicalize()
+            .map_err(Error::io(given))?
+            .join(name);
     }
     if asker.may_not_read(project, &path) {
         return Err(off_limits(given));
@@ -55,13 +60,23 @@ fn resolve(project: &Project, asker: &Asker, base: &Path, given: &Path) -> Resul
 }
 
 pub(super) fn off_limits(source: &Path) -> Error {
-    Error::Config(format!("the source `{}` is hidden or outside the untrusted checkout", source.display()))
+    Error::Config(format!(
+        "the source `{}` is hidden or outside the untrusted checkout",
+        source.display()
+    ))
 }
 
 impl Sources {
-    pub(super) fn command_line(&mut self, project: &mut Project, given: &Path) -> Result<(), Error> {
+    pub(super) fn command_line(
+        &mut self,
+        project: &mut Project,
+        given: &Path,
+    ) -> Result<(), Error> {
         let cwd = project.host.cwd.clone();
-        let asker = Asker { settings: project.shared_settings()?, is_operator: true };
+        let asker = Asker {
+            settings: project.shared_settings()?,
+            is_operator: true,
+        };
         let (path, lines) = with_line(&cwd, given);
         self.named(project, &asker, &cwd, &path, lines)
     }
@@ -77,7 +92,13 @@ impl Sources {
             if entry.contains(WILDCARDS) && !settings.root.join(entry).exists() {
                 self.glob(project, &asker, entry)?;
             } else {
-                self.named(project, &asker, &settings.root, Path::new(entry), Lines::All)?;
+                self.named(
+                    project,
+                    &asker,
+                    &settings.root,
+                    Path::new(entry),
+                    Lines::All,
+                )?;
             }
         }
         Ok(())
@@ -100,15 +121,21 @@ impl Sources {
         }
         let settings = project.settings_for(paths::folder_of(&path), &asker.settings)?;
         let kind = self.kind_of(project, &path)?;
-        self.add(Source { lines, ..Source::whole(path, kind, settings) });
+        self.add(Source {
+            lines,
+            ..Source::whole(path, kind, settings)
+        });
         Ok(())
     }
 
     fn glob(&mut self, project: &mut Project, asker: &Asker, entry: &str) -> Result<(), Error> {
         // Only the folder before the first wildcard need be walked.
         let first_wildcard = entry.find(WILDCARDS).unwrap_or(entry.len());
-        let (start, pattern) =
-            entry.split_at(entry[..first_wildcard].rfind('/').map_or(0, |slash| slash + 1));
+        let (start, pattern) = entry.split_at(
+            entry[..first_wildcard]
+                .rfind('/')
+                .map_or(0, |slash| slash + 1),
+        );
         let glob = crate::config::glob(pattern)?;
         let folder = resolve(project, asker, &asker.settings.root, Path::new(start))?;
         let contents = Contents::of(project, &folder, &asker.settings)?;
@@ -118,13 +145,20 @@ impl Sources {
         let mut has_match = false;
         for file in contents.files {
             let is_source = paths::is_markdown(&file.path) || paths::is_rust(&file.path);
-            if is_source && file.names.iter().any(|name| glob.is_match(paths::relative(name, &folder))) {
+            if is_source
+                && file
+                    .names
+                    .iter()
+                    .any(|name| glob.is_match(paths::relative(name, &folder)))
+            {
                 has_match = true;
                 self.found(project, asker, file.path)?;
             }
         }
         if !has_match {
-            let file = project.own_checkout().shown(&asker.settings.root.join(crate::config::FILE_NAME));
+            let file = project
+                .own_checkout()
+                .shown(&asker.settings.root.join(crate::config::FILE_NAME));
             return Err(Error::NoSources(format!(
                 "the source `{entry}` of {} matches no Markdown or Rust file",
                 file.display()

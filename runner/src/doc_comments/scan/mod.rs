@@ -43,8 +43,10 @@ pub(super) struct Scan {
 impl Scan {
     /// An item and those around it, from the root down.
     pub(super) fn lineage(&self, index: usize) -> Vec<&Item> {
-        let mut lineage: Vec<_> =
-            std::iter::successors(Some(&self.items[index]), |item| Some(&self.items[item.parent?])).collect();
+        let mut lineage: Vec<_> = std::iter::successors(Some(&self.items[index]), |item| {
+            Some(&self.items[item.parent?])
+        })
+        .collect();
         lineage.reverse();
         lineage
     }
@@ -105,9 +107,21 @@ struct Scanner<'s> {
 
 pub(super) fn scan(source: &str, form: Form) -> Result<Scan, String> {
     let source = without_shebang(source);
-    let scan = Scan { items: vec![Item::default()], macros: Vec::new() };
-    let mut scanner = Scanner { source: &source, form, scan };
-    let root = Inside { owner: 0, contents: Contents::Items, is_in_macro: false, depth: 0 };
+    let scan = Scan {
+        items: vec![Item::default()],
+        macros: Vec::new(),
+    };
+    let mut scanner = Scanner {
+        source: &source,
+        form,
+        scan,
+    };
+    let root = Inside {
+        owner: 0,
+        contents: Contents::Items,
+        is_in_macro: false,
+        depth: 0,
+    };
     let scanned = match source.parse::<TokenStream>() {
         Ok(stream) => scanner.walk(stream, root),
         Err(error) => Err(format!("line {} is not Rust", error.span().start().line)),
@@ -118,7 +132,9 @@ pub(super) fn scan(source: &str, form: Form) -> Result<Scan, String> {
 
 /// A script's first line is not Rust. It is blanked, so that offsets stay the same.
 fn without_shebang(source: &str) -> Cow<'_, str> {
-    let is_script = source.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let is_script = source
+        .strip_prefix("#!")
+        .is_some_and(|rest| !rest.trim_start().starts_with('['));
     if !is_script {
         return source.into();
     }
@@ -138,9 +154,18 @@ impl Scanner<'_> {
             let (attributes, next) = self.attributes(&tokens, at, inside);
             if is_start || next > at {
                 let before = tokens[..at].last();
-                if let Some(Header { name, body }) = recognise(before, &attributes, &tokens[next..], inside) {
-                    open = Some(Open { index: self.scan.items.len(), body });
-                    self.scan.items.push(Item { name, parent: Some(inside.owner), attributes });
+                if let Some(Header { name, body }) =
+                    recognise(before, &attributes, &tokens[next..], inside)
+                {
+                    open = Some(Open {
+                        index: self.scan.items.len(),
+                        body,
+                    });
+                    self.scan.items.push(Item {
+                        name,
+                        parent: Some(inside.owner),
+                        attributes,
+                    });
                 }
             }
             (at, is_start) = (next, false);
@@ -157,22 +182,35 @@ impl Scanner<'_> {
     }
 
     /// Reads the attributes that start at `at`, and gives the outer ones and where they end.
-    fn attributes(&mut self, tokens: &[TokenTree], mut at: usize, inside: Inside) -> (Attributes, usize) {
+    fn attributes(
+        &mut self,
+        tokens: &[TokenTree],
+        mut at: usize,
+        inside: Inside,
+    ) -> (Attributes, usize) {
         let mut outer = Attributes::default();
         while is_punct(tokens.get(at), '#') {
             let is_inner = is_punct(tokens.get(at + 1), '!');
             let brackets = at + 1 + usize::from(is_inner);
-            let Some(TokenTree::Group(group)) = tokens.get(brackets) else { break };
+            let Some(TokenTree::Group(group)) = tokens.get(brackets) else {
+                break;
+            };
             if group.delimiter() != Delimiter::Bracket {
                 break;
             }
             let hash = tokens[at].span().byte_range();
-            let written = Written { source: self.source, hash, is_in_macro: inside.is_in_macro };
+            let written = Written {
+                source: self.source,
+                hash,
+                is_in_macro: inside.is_in_macro,
+            };
             let attribute: Vec<_> = group.stream().into_iter().collect();
             if !is_inner {
                 outer.add(&attribute, &written, &[]);
             } else if inside.contents != Contents::Expression {
-                self.scan.items[inside.owner].attributes.add(&attribute, &written, &[]);
+                self.scan.items[inside.owner]
+                    .attributes
+                    .add(&attribute, &written, &[]);
             }
             at = brackets + 1;
         }
@@ -189,7 +227,10 @@ impl Scanner<'_> {
         around: Inside,
     ) -> Result<Option<Open>, String> {
         let is_braced = group.delimiter() == Delimiter::Brace;
-        let deeper = Inside { depth: around.depth + 1, ..around };
+        let deeper = Inside {
+            depth: around.depth + 1,
+            ..around
+        };
         if let Some((name, is_definition)) = macro_before(&tokens[..at]) {
             self.macro_group(name, is_definition, group, deeper)?;
             let is_over = is_braced && (is_definition || around.contents == Contents::Unknown);
@@ -211,11 +252,21 @@ impl Scanner<'_> {
             Body::Members | Body::Items | Body::Statements | Body::Absent => Contents::Expression,
         };
         let owner = open.map_or(around.owner, |open| open.index);
-        self.walk(group.stream(), Inside { owner, contents, ..deeper })?;
+        self.walk(
+            group.stream(),
+            Inside {
+                owner,
+                contents,
+                ..deeper
+            },
+        )?;
 
         if is_body && around.contents == Contents::Members {
             // Only a discriminant can follow a variant's fields.
-            Ok(Some(Open { index: owner, body: Body::Absent }))
+            Ok(Some(Open {
+                index: owner,
+                body: Body::Absent,
+            }))
         } else if is_braced && (is_body || around.contents == Contents::Unknown) {
             Ok(None)
         } else {
@@ -235,7 +286,13 @@ impl Scanner<'_> {
         match self.form {
             Form::Expanded if is_definition => Ok(()),
             // Only the compiler's own macros are left, such as `format_args!`, and they take expressions.
-            Form::Expanded => self.walk(group.stream(), Inside { contents: Contents::Expression, ..inside }),
+            Form::Expanded => self.walk(
+                group.stream(),
+                Inside {
+                    contents: Contents::Expression,
+                    ..inside
+                },
+            ),
             Form::Written if QUOTING.iter().any(|quoting| name == quoting) => Ok(()),
             Form::Written => {
                 self.scan.macros.push(Macro {
@@ -244,7 +301,14 @@ impl Scanner<'_> {
                     offset: name.span().byte_range().start,
                     inside: group.span().byte_range(),
                 });
-                self.walk(group.stream(), Inside { contents: Contents::Unknown, is_in_macro: true, ..inside })
+                self.walk(
+                    group.stream(),
+                    Inside {
+                        contents: Contents::Unknown,
+                        is_in_macro: true,
+                        ..inside
+                    },
+                )
             }
         }
     }
@@ -276,15 +340,19 @@ fn recognise(
 /// Whether the braces at `at` stand between angle brackets, as in `Trait<{ 1 }>` or `<const N: u8 = { 1 }>`.
 fn is_const_argument(tokens: &[TokenTree], at: usize) -> bool {
     let (before, after) = (tokens[..at].last(), tokens.get(at + 1));
-    ['<', ',', '='].into_iter().any(|mark| is_punct(before, mark))
+    ['<', ',', '=']
+        .into_iter()
+        .any(|mark| is_punct(before, mark))
         && ['>', ','].into_iter().any(|mark| is_punct(after, mark))
 }
 
 /// If a group after these tokens is a macro's: its name, and whether this is its definition.
 fn macro_before(before: &[TokenTree]) -> Option<(&Ident, bool)> {
     /// A `!` after one of these is a negation, or the type that has no values.
-    const KEYWORDS: [&str; 12] =
-        ["if", "while", "return", "match", "in", "else", "break", "for", "impl", "mut", "const", "as"];
+    const KEYWORDS: [&str; 12] = [
+        "if", "while", "return", "match", "in", "else", "break", "for", "impl", "mut", "const",
+        "as",
+    ];
     match before {
         [.., rules, bang, TokenTree::Ident(name)]
             if is_word(Some(rules), "macro_rules") && is_punct(Some(bang), '!') =>

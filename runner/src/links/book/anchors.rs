@@ -26,25 +26,37 @@ impl Visit<'_> {
             return Outcome::Live;
         }
         let origin = self.origin;
-        let page = || Owner::BookPage { book: self.book.site.folder.clone(), page: found.path.clone() };
+        let page = || Owner::BookPage {
+            book: self.book.site.folder.clone(),
+            page: found.path.clone(),
+        };
         let (reading, source) = match &found.built {
             Built::Chapter(file) if file == origin.subject.path => {
                 return self.search(found, &origin.page.anchors, target, Some(file));
             }
-            Built::Chapter(file) => {
-                (origin.anchors.get(page(), || Ok(self.chapter(file)?.anchors)), Some(file))
-            }
-            Built::NotFound(file) => {
-                (origin.anchors.get(page(), || self.not_found_page(file.as_deref())), file.as_ref())
-            }
+            Built::Chapter(file) => (
+                origin
+                    .anchors
+                    .get(page(), || Ok(self.chapter(file)?.anchors)),
+                Some(file),
+            ),
+            Built::NotFound(file) => (
+                origin
+                    .anchors
+                    .get(page(), || self.not_found_page(file.as_deref())),
+                file.as_ref(),
+            ),
             Built::Print => (origin.anchors.get(page(), || self.print_page()), None),
-            Built::Copy(file) if paths::has_extension(file, &["html", "htm"]) => {
-                (origin.anchors.get(page(), || self.html_page(file)), Some(file))
-            }
+            Built::Copy(file) if paths::has_extension(file, &["html", "htm"]) => (
+                origin.anchors.get(page(), || self.html_page(file)),
+                Some(file),
+            ),
             // A copy is served as it is, with neither GitHub's line numbers nor any headings.
             Built::Copy(file) if target.selects_lines() || paths::is_markdown(file) => {
                 let (anchor, path) = (&target.anchor, &target.path);
-                return Outcome::Dead(format!("mdBook copies `{path}` as it is, so it has no `#{anchor}`"));
+                return Outcome::Dead(format!(
+                    "mdBook copies `{path}` as it is, so it has no `#{anchor}`"
+                ));
             }
             // Other files have what anchors their viewer gives them, such as `#page=2` in a PDF.
             Built::Copy(_) | Built::Asset | Built::Redirect(_) => return Outcome::Live,
@@ -57,7 +69,13 @@ impl Visit<'_> {
 
     /// Looks among a page's own `anchors`, which come from the file `source`, and then among those
     /// that the theme and preprocessors add.
-    fn search(&self, found: &Found, anchors: &Anchors, target: &Target, source: Option<&Path>) -> Outcome {
+    fn search(
+        &self,
+        found: &Found,
+        anchors: &Anchors,
+        target: &Target,
+        source: Option<&Path>,
+    ) -> Outcome {
         if anchors.contains(&target.anchor) {
             return Outcome::Live;
         }
@@ -93,7 +111,9 @@ impl Visit<'_> {
 
     /// No preprocessor sees this page, so it has no includes.
     fn not_found_page(&self, path: Option<&Path>) -> Result<Anchors, Error> {
-        let Some(path) = path else { return Ok(Anchors::from([NOT_FOUND_ANCHOR.to_owned()])) };
+        let Some(path) = path else {
+            return Ok(Anchors::from([NOT_FOUND_ANCHOR.to_owned()]));
+        };
         let file = self.origin.subject.checkout.load(path)?;
         Ok(Page::of_chapter(MappedText::of_file(&file).as_str(), self.book).anchors)
     }
@@ -121,30 +141,34 @@ impl Visit<'_> {
 
     fn theme(&self) -> Result<Arc<Anchors>, String> {
         let site = &self.book.site;
-        self.origin.anchors.get(Owner::BookTheme(site.folder.clone()), || {
-            let folder = site.theme_folder();
-            let mut anchors = Anchors::new();
-            if !folder.join("index.hbs").exists() {
-                anchors.extend(theme::ANCHORS.map(str::to_owned));
-            }
-            for template in [folder.join("index.hbs"), folder.join("header.hbs")] {
-                if template.exists() {
-                    anchors.extend(self.html_page(&template)?);
+        self.origin
+            .anchors
+            .get(Owner::BookTheme(site.folder.clone()), || {
+                let folder = site.theme_folder();
+                let mut anchors = Anchors::new();
+                if !folder.join("index.hbs").exists() {
+                    anchors.extend(theme::ANCHORS.map(str::to_owned));
                 }
-            }
-            Ok(anchors)
-        })
+                for template in [folder.join("index.hbs"), folder.join("header.hbs")] {
+                    if template.exists() {
+                        anchors.extend(self.html_page(&template)?);
+                    }
+                }
+                Ok(anchors)
+            })
     }
 
     /// The rules of all chapters. A link may have the name of one in place of a path.
     pub(super) fn rules(&self) -> Result<Arc<Anchors>, String> {
-        self.origin.anchors.get(Owner::BookRules(self.book.site.folder.clone()), || {
-            let mut rules = Anchors::new();
-            for chapter in &self.book.chapters {
-                rules.extend(self.chapter(chapter)?.rules);
-            }
-            Ok(rules)
-        })
+        self.origin
+            .anchors
+            .get(Owner::BookRules(self.book.site.folder.clone()), || {
+                let mut rules = Anchors::new();
+                for chapter in &self.book.chapters {
+                    rules.extend(self.chapter(chapter)?.rules);
+                }
+                Ok(rules)
+            })
     }
 }
 

@@ -39,14 +39,26 @@ pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target
     let target = Target::parse(&address);
     let own_page = book.site.page_of(origin.subject.path);
     if target.path.is_empty() {
-        let found = Found { path: own_page, built: Built::Chapter(origin.subject.path.to_owned()) };
+        let found = Found {
+            path: own_page,
+            built: Built::Chapter(origin.subject.path.to_owned()),
+        };
         return visit.arrive(&found, &target, 0);
     }
 
-    let Some(path) = visit.resolve(&own_page, &target.path) else { return visit.leave(written) };
+    let Some(path) = visit.resolve(&own_page, &target.path) else {
+        return visit.leave(written);
+    };
     match visit.look_up(&path, &target) {
         // Messages show the path as its author wrote it.
-        Some(found) => visit.arrive(&found, &Target { path: written.path.clone(), ..target }, 0),
+        Some(found) => visit.arrive(
+            &found,
+            &Target {
+                path: written.path.clone(),
+                ..target
+            },
+            0,
+        ),
         None => visit.miss(link, written, &target, &path),
     }
 }
@@ -71,7 +83,12 @@ impl Visit<'_> {
     fn resolve(&self, from: &Path, address: &str) -> Option<PathBuf> {
         let (mut path, rest) = if address.starts_with('/') {
             let on_server = Path::new(address.trim_start_matches('/'));
-            (PathBuf::new(), on_server.strip_prefix(self.book.site.place_on_server()).ok()?)
+            (
+                PathBuf::new(),
+                on_server
+                    .strip_prefix(self.book.site.place_on_server())
+                    .ok()?,
+            )
         } else {
             (from.with_file_name(""), Path::new(address))
         };
@@ -93,10 +110,16 @@ impl Visit<'_> {
         if !target.path.ends_with('/')
             && let Some(built) = self.book.site.get(path)
         {
-            return Some(Found { path: path.to_owned(), built });
+            return Some(Found {
+                path: path.to_owned(),
+                built,
+            });
         }
         let index = path.join("index.html");
-        Some(Found { built: self.book.site.get(&index)?, path: index })
+        Some(Found {
+            built: self.book.site.get(&index)?,
+            path: index,
+        })
     }
 
     /// Goes on from a file that exists, after so many redirects.
@@ -125,9 +148,14 @@ impl Visit<'_> {
         if next.is_external() {
             return Outcome::Live;
         }
-        let path =
-            if next.path.is_empty() { Some(from.path.clone()) } else { self.resolve(&from.path, &next.path) };
-        let Some(path) = path else { return Outcome::Live };
+        let path = if next.path.is_empty() {
+            Some(from.path.clone())
+        } else {
+            self.resolve(&from.path, &next.path)
+        };
+        let Some(path) = path else {
+            return Outcome::Live;
+        };
         let outcome = match self.look_up(&path, next) {
             // A move within a chapter does not load it again, so no further redirect is taken.
             Some(found) if found.path == from.path && matches!(found.built, Built::Chapter(_)) => {
@@ -137,9 +165,10 @@ impl Visit<'_> {
             None => Outcome::Dead(format!("the built book has no `{}`", path.display())),
         };
         match outcome {
-            Outcome::Dead(why) if redirects == 0 => {
-                Outcome::Dead(format!("`{}` is redirected to `{}`, but {why}", target.written, next.written))
-            }
+            Outcome::Dead(why) if redirects == 0 => Outcome::Dead(format!(
+                "`{}` is redirected to `{}`, but {why}",
+                target.written, next.written
+            )),
             outcome => outcome,
         }
     }
@@ -149,7 +178,8 @@ impl Visit<'_> {
     fn leave(&self, written: &Target) -> Outcome {
         let subject = self.origin.subject;
         let file = paths::normalized(&subject.path.with_file_name(&written.path));
-        let may_be_published = written.path.starts_with('/') || paths::has_extension(&file, &["html", "htm"]);
+        let may_be_published =
+            written.path.starts_with('/') || paths::has_extension(&file, &["html", "htm"]);
         if may_be_published || !subject.checkout.is_visible(&file) {
             return Outcome::LeftAlone;
         }
@@ -180,21 +210,31 @@ impl Visit<'_> {
         }
 
         let name = &written.path;
-        let markdown =
-            if paths::has_extension(&meant, &["html"]) { meant.with_extension("md") } else { meant.clone() };
+        let markdown = if paths::has_extension(&meant, &["html"]) {
+            meant.with_extension("md")
+        } else {
+            meant.clone()
+        };
         let is_chapter = self.book.chapters.contains(&markdown);
         let why = if meant.is_dir() {
             format!("the folder `{name}` has no index page in the built book")
         } else if is_chapter && site.is_renamed(&markdown) {
             let folder = name.rsplit_once('/').map_or(".", |(folder, _)| folder);
-            format!("mdBook builds a README as `index.html`, so `{name}` is dead; link to `{folder}/`")
+            format!(
+                "mdBook builds a README as `index.html`, so `{name}` is dead; link to `{folder}/`"
+            )
         } else if !is_chapter
-            && markdown.extension().is_some_and(|extension| extension == "md")
+            && markdown
+                .extension()
+                .is_some_and(|extension| extension == "md")
             && markdown.is_file()
         {
             format!("mdBook builds no page for `{name}`, since SUMMARY.md does not list it")
         } else if meant.is_file() && built.path != written.path {
-            format!("mdBook turns `{}` into `{}`, which does not exist", written.written, built.written)
+            format!(
+                "mdBook turns `{}` into `{}`, which does not exist",
+                written.written, built.written
+            )
         } else if meant.is_file() {
             format!("mdBook does not copy `{name}` into the built book")
         } else {

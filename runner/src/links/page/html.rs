@@ -18,7 +18,8 @@ pub(super) fn read(page: &mut Page, html: &str, renderer: Renderer, place: Place
             Token::StartTag(tag) => {
                 if is_heading(&tag.name) {
                     page.note_heading(
-                        tag.name.as_slice() == b"h1" && tag.attributes.contains_key(b"id".as_slice()),
+                        tag.name.as_slice() == b"h1"
+                            && tag.attributes.contains_key(b"id".as_slice()),
                     );
                     heading = (renderer == Renderer::GitHub).then(String::new);
                 }
@@ -37,7 +38,10 @@ pub(super) fn read(page: &mut Page, html: &str, renderer: Renderer, place: Place
                 }
             }
             // A browser reads on past a mistake in HTML, as the tokenizer does.
-            Token::Comment(_) | Token::Doctype(_) | Token::ProcessingInstruction(_) | Token::Error(_) => {}
+            Token::Comment(_)
+            | Token::Doctype(_)
+            | Token::ProcessingInstruction(_)
+            | Token::Error(_) => {}
         }
     }
 }
@@ -57,8 +61,16 @@ fn read_attributes(page: &mut Page, tag: &StartTag<usize>, renderer: Renderer, p
             b"name" if is_link || renderer == Renderer::GitHub => {
                 page.anchors.insert(text);
             }
-            b"href" if is_link => page.links.push(Link { target: text, range, kind: LinkKind::HtmlLink }),
-            b"href" | b"src" => page.links.push(Link { target: text, range, kind: LinkKind::HtmlResource }),
+            b"href" if is_link => page.links.push(Link {
+                target: text,
+                range,
+                kind: LinkKind::HtmlLink,
+            }),
+            b"href" | b"src" => page.links.push(Link {
+                target: text,
+                range,
+                kind: LinkKind::HtmlResource,
+            }),
             _ => {}
         }
     }

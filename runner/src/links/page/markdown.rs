@@ -104,7 +104,10 @@ impl Reader<'_> {
             }
             Event::Html(line) => {
                 let block = &mut self.html_block;
-                block.lines.push(HtmlLine { in_block: block.html.len(), in_page: range.start });
+                block.lines.push(HtmlLine {
+                    in_block: block.html.len(),
+                    in_page: range.start,
+                });
                 block.html.push_str(&line);
             }
             // No other event holds a link or makes an anchor.
@@ -114,7 +117,9 @@ impl Reader<'_> {
 
     fn start(&mut self, tag: Tag, range: Range<usize>) {
         match tag {
-            Tag::Heading { level, id, attrs, .. } => {
+            Tag::Heading {
+                level, id, attrs, ..
+            } => {
                 self.page.note_heading(level == HeadingLevel::H1);
                 // `{id=name}` comes to the same as `{#name}`.
                 let id = id.or_else(|| attrs.into_iter().rfind(|(name, _)| &**name == "id")?.1);
@@ -125,16 +130,24 @@ impl Reader<'_> {
                 // GitHub does not know `{#id}`, and makes it part of the heading.
                 let written = &self.text[range];
                 if self.renderer == Renderer::GitHub && written.trim_end().ends_with('}') {
-                    self.page.add_id(slug::on_github(written.trim_matches(['#', ' ', '\n'])));
+                    self.page
+                        .add_id(slug::on_github(written.trim_matches(['#', ' ', '\n'])));
                 }
             }
             Tag::DefinitionListTitle => self.heading = Some(String::new()),
-            Tag::Link { link_type, dest_url, .. } if link_type != LinkType::Email => {
+            Tag::Link {
+                link_type,
+                dest_url,
+                ..
+            } if link_type != LinkType::Email => {
                 self.add_link(&dest_url, range, LinkKind::Markdown);
             }
             Tag::FootnoteDefinition(name) if self.renderer == Renderer::MdBook => {
                 let around = mem::take(&mut self.page);
-                self.footnotes.open.push(Definition { name: name.into_string(), page: around });
+                self.footnotes.open.push(Definition {
+                    name: name.into_string(),
+                    page: around,
+                });
             }
             Tag::FootnoteDefinition(name) => {
                 self.page.add_id(format!("footnote-{name}"));
@@ -149,18 +162,26 @@ impl Reader<'_> {
             TagEnd::Heading(_) | TagEnd::DefinitionListTitle => {
                 if let Some(words) = self.heading.take() {
                     let is_book = self.renderer == Renderer::MdBook;
-                    let slug = if is_book { slug::in_book(&words) } else { slug::on_github(&words) };
+                    let slug = if is_book {
+                        slug::in_book(&words)
+                    } else {
+                        slug::on_github(&words)
+                    };
                     self.page.add_id(self.numbering.unique(&slug));
                 }
             }
             TagEnd::HtmlBlock => {
                 let block = mem::take(&mut self.html_block);
-                html::read(&mut self.page, &block.html, self.renderer, &|offset| block.place(offset));
+                html::read(&mut self.page, &block.html, self.renderer, &|offset| {
+                    block.place(offset)
+                });
             }
             TagEnd::FootnoteDefinition => {
                 if let Some(Definition { name, page: around }) = self.footnotes.open.pop() {
                     let inside = mem::replace(&mut self.page, around);
-                    self.footnotes.closed.push(Definition { name, page: inside });
+                    self.footnotes
+                        .closed
+                        .push(Definition { name, page: inside });
                 }
             }
             _ => {}
@@ -168,7 +189,11 @@ impl Reader<'_> {
     }
 
     fn add_link(&mut self, target: &str, range: Range<usize>, kind: LinkKind) {
-        self.page.links.push(Link { target: target.to_owned(), range, kind });
+        self.page.links.push(Link {
+            target: target.to_owned(),
+            range,
+            kind,
+        });
     }
 
     fn add_to_heading(&mut self, words: &str) {
@@ -181,8 +206,15 @@ impl Reader<'_> {
         if self.renderer != Renderer::MdBook {
             return;
         }
-        let unseen = References { number: self.footnotes.references.len() + 1, count: 0 };
-        let references = self.footnotes.references.entry(name.to_owned()).or_insert(unseen);
+        let unseen = References {
+            number: self.footnotes.references.len() + 1,
+            count: 0,
+        };
+        let references = self
+            .footnotes
+            .references
+            .entry(name.to_owned())
+            .or_insert(unseen);
         references.count += 1;
         let number = references.number;
         self.page.add_id(format!("fr-{name}-{}", references.count));
@@ -212,6 +244,8 @@ impl HtmlBlock {
     /// Where in the page a byte of the block is.
     fn place(&self, offset: usize) -> usize {
         let started = self.lines.partition_point(|line| line.in_block <= offset);
-        self.lines[..started].last().map_or(0, |line| line.in_page + offset - line.in_block)
+        self.lines[..started]
+            .last()
+            .map_or(0, |line| line.in_page + offset - line.in_block)
     }
 }

@@ -65,18 +65,22 @@ impl Page {
     pub(super) fn of_markdown(text: &str) -> Self {
         let skipped = front_matter(text);
         let events = Parser::new_ext(&text[skipped..], OPTIONS).into_offset_iter();
-        let events = events.map(|(event, range)| (event, range.start + skipped..range.end + skipped));
+        let events =
+            events.map(|(event, range)| (event, range.start + skipped..range.end + skipped));
         markdown::read(text, events, Renderer::GitHub)
     }
 
     /// As mdBook builds it.
     pub(super) fn of_chapter(text: &str, book: &Book) -> Self {
-        let events =
-            mdbook_markdown::new_cmark_parser(text, &book.site.markdown_options()).into_offset_iter();
+        let events = mdbook_markdown::new_cmark_parser(text, &book.site.markdown_options())
+            .into_offset_iter();
         let mut page = markdown::read(text, events, Renderer::MdBook);
         if book.has_preprocessors {
             for line in text.lines() {
-                if let Some(rule) = line.strip_prefix("r[").and_then(|rest| rest.strip_suffix(']')) {
+                if let Some(rule) = line
+                    .strip_prefix("r[")
+                    .and_then(|rest| rest.strip_suffix(']'))
+                {
                     page.add_id(format!("r-{rule}"));
                     page.rules.push(rule.to_owned());
                 }

@@ -43,7 +43,9 @@ struct Writer<'a, 'r> {
 const LOOK_FOR_MAIN: &str = "__dtrun::_compare_mains(&main, &__dtrun_main);";
 
 pub(super) fn write(program: &mut Program, recipe: &Recipe) {
-    let Some((last, before)) = recipe.parts.split_last() else { return };
+    let Some((last, before)) = recipe.parts.split_last() else {
+        return;
+    };
     let mut writer = Writer {
         program,
         recipe,
@@ -53,18 +55,27 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
         last_checkpoint: None,
         looks_for_main: false,
     };
-    let is_alone = before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
-    let (Some((_, block)), [snippet]) = (last.block, last.snippets) else { return writer.nested(false) };
+    let is_alone =
+        before.iter().all(|part| part.role == Role::Prelude) && last.transcript().is_none();
+    let (Some((_, block)), [snippet]) = (last.block, last.snippets) else {
+        return writer.nested(false);
+    };
 
     writer.verbatim = is_alone.then_some(snippet);
     let shape = &snippet.shape;
-    let main =
-        shape.mains.iter().map(|main| main.style).reduce(|a, b| if a == b { a } else { MainStyle::Opaque });
+    let main = shape
+        .mains
+        .iter()
+        .map(|main| main.style)
+        .reduce(|a, b| if a == b { a } else { MainStyle::Opaque });
     let is_foreign = block.directives.test_harness || shape.mentions.is_freestanding;
     match main {
         _ if is_foreign => writer.top_level(Entry::Foreign),
         Some(style)
-            if is_alone && (before.is_empty() || shape.mentions.root_paths || style == MainStyle::Opaque) =>
+            if is_alone
+                && (before.is_empty()
+                    || shape.mentions.root_paths
+                    || style == MainStyle::Opaque) =>
         {
             writer.top_level(Entry::OwnMain(style));
         }
@@ -74,11 +85,21 @@ pub(super) fn write(program: &mut Program, recipe: &Recipe) {
 
 /// Whether a macro might make a `main`, and nothing else can have that name where a later block looks.
 fn may_make_main(parts: &[Part]) -> bool {
-    let shapes: Vec<_> = parts.iter().flat_map(|part| part.snippets).map(|snippet| &snippet.shape).collect();
-    let Some((_, earlier)) = shapes.split_last() else { return false };
-    let is_name_free = earlier.iter().all(|shape| shape.mentions.mains == shape.mains.len());
+    let shapes: Vec<_> = parts
+        .iter()
+        .flat_map(|part| part.snippets)
+        .map(|snippet| &snippet.shape)
+        .collect();
+    let Some((_, earlier)) = shapes.split_last() else {
+        return false;
+    };
+    let is_name_free = earlier
+        .iter()
+        .all(|shape| shape.mentions.mains == shape.mains.len());
     is_name_free
-        && shapes.iter().any(|shape| shape.may_make_main || !shape.blocks_that_may_make_main.is_empty())
+        && shapes
+            .iter()
+            .any(|shape| shape.may_make_main || !shape.blocks_that_may_make_main.is_empty())
 }
 
 impl<'r> Writer<'_, 'r> {
@@ -146,8 +167,15 @@ impl<'r> Writer<'_, 'r> {
         self.push("\n");
         match kind {
             Kind::ExternCrate(..) => {}
-            Kind::Use(paths) if paths.iter().any(|path| self.imported.contains(path.as_str())) => {
-                for path in paths.iter().filter(|path| !self.imported.contains(path.as_str())) {
+            Kind::Use(paths)
+                if paths
+                    .iter()
+                    .any(|path| self.imported.contains(path.as_str())) =>
+            {
+                for path in paths
+                    .iter()
+                    .filter(|path| !self.imported.contains(path.as_str()))
+                {
                     self.program
                         .text
                         .push_pinned(&format!("use {path};"), snippet.code.position(range.start));
@@ -165,11 +193,19 @@ impl<'r> Writer<'_, 'r> {
         let mut patches = Vec::new();
         if !self.is_verbatim(snippet) && self.returns != Returns::AnyError {
             patches.extend(
-                shape.tries.iter().map(|&at| (at..at + 1, ".unwrap_or_else(|error| __dtrun::_fail(error))")),
+                shape
+                    .tries
+                    .iter()
+                    .map(|&at| (at..at + 1, ".unwrap_or_else(|error| __dtrun::_fail(error))")),
             );
         }
         if self.looks_for_main {
-            patches.extend(shape.blocks_that_may_make_main.iter().map(|&at| (at..at, LOOK_FOR_MAIN)));
+            patches.extend(
+                shape
+                    .blocks_that_may_make_main
+                    .iter()
+                    .map(|&at| (at..at, LOOK_FOR_MAIN)),
+            );
         }
         patches.retain(|(at, _)| range.contains(&at.start));
         patches.sort_by_key(|(at, _)| (at.start, at.end));
@@ -195,7 +231,12 @@ impl<'r> Writer<'_, 'r> {
     fn items_of(&mut self, part: &Part<'r>) {
         self.program.own(Some(part.owner()));
         for snippet in part.snippets {
-            for statement in snippet.shape.statements.iter().filter(|statement| statement.kind.is_item()) {
+            for statement in snippet
+                .shape
+                .statements
+                .iter()
+                .filter(|statement| statement.kind.is_item())
+            {
                 self.statement(snippet, statement);
             }
             self.note_imports(snippet);
@@ -205,19 +246,33 @@ impl<'r> Writer<'_, 'r> {
     /// Copies what [`Self::items_of`] leaves, but for a `main`.
     fn actions_of(&mut self, snippet: &'r Snippet) {
         let shape = &snippet.shape;
-        let end = shape.tail.as_ref().map_or(usize::MAX, |tail| tail.range.start);
+        let end = shape
+            .tail
+            .as_ref()
+            .map_or(usize::MAX, |tail| tail.range.start);
         self.statements(snippet, end, |kind| !kind.is_item() && *kind != Kind::Main);
         if let Some(tail) = &shape.tail
-            && shape.statements.last().is_some_and(|last| !last.kind.is_item())
+            && shape
+                .statements
+                .last()
+                .is_some_and(|last| !last.kind.is_item())
         {
             self.discard(snippet, tail);
         }
     }
 
     /// A block's own `main`, with the prelude's `let`s at the top of it.
-    fn main_with_prelude(&mut self, part: &Part<'r>, whole: Range<usize>, main: &Main, is_observed: bool) {
+    fn main_with_prelude(
+        &mut self,
+        part: &Part<'r>,
+        whole: Range<usize>,
+        main: &Main,
+        is_observed: bool,
+    ) {
         let code = &part.snippets[0].code;
-        self.program.text.push_range(code, whole.start..main.body_start);
+        self.program
+            .text
+            .push_range(code, whole.start..main.body_start);
         if is_observed {
             self.enter();
         }
@@ -225,7 +280,12 @@ impl<'r> Writer<'_, 'r> {
         if main.style != MainStyle::Opaque {
             self.first_checkpoint();
         }
-        for prelude in self.recipe.parts.iter().filter(|prelude| prelude.role == Role::Prelude) {
+        for prelude in self
+            .recipe
+            .parts
+            .iter()
+            .filter(|prelude| prelude.role == Role::Prelude)
+        {
             self.program.own(Some(prelude.owner()));
             if is_observed {
                 self.mark(prelude.owner());
@@ -239,7 +299,9 @@ impl<'r> Writer<'_, 'r> {
         if is_observed {
             self.mark(part.owner());
         }
-        self.program.text.push_range(code, main.body_start..whole.end);
+        self.program
+            .text
+            .push_range(code, main.body_start..whole.end);
         self.push("\n");
     }
 
@@ -247,8 +309,10 @@ impl<'r> Writer<'_, 'r> {
     fn mains(&mut self, part: &Part<'r>) {
         let shape = &part.snippets[0].shape;
         for main in &shape.mains {
-            let holder =
-                shape.statements.iter().find(|statement| statement.range.contains(&main.range.start));
+            let holder = shape
+                .statements
+                .iter()
+                .find(|statement| statement.range.contains(&main.range.start));
             self.main_with_prelude(
                 part,
                 holder.map_or(&main.range, |holder| &holder.range).clone(),
@@ -259,7 +323,11 @@ impl<'r> Writer<'_, 'r> {
     }
 
     fn top_level(&mut self, entry: Entry) {
-        let (last, before) = self.recipe.parts.split_last().expect("a program has a part");
+        let (last, before) = self
+            .recipe
+            .parts
+            .split_last()
+            .expect("a program has a part");
         self.program.entry = entry;
         for part in before {
             self.items_of(part);
@@ -269,8 +337,15 @@ impl<'r> Writer<'_, 'r> {
         let is_observed = matches!(entry, Entry::OwnMain(style) if style != MainStyle::Opaque);
         // The order is kept, since a macro must be defined before it is used.
         for statement in &snippet.shape.statements {
-            match snippet.shape.mains.iter().find(|main| statement.range.contains(&main.range.start)) {
-                Some(main) => self.main_with_prelude(last, statement.range.clone(), main, is_observed),
+            match snippet
+                .shape
+                .mains
+                .iter()
+                .find(|main| statement.range.contains(&main.range.start))
+            {
+                Some(main) => {
+                    self.main_with_prelude(last, statement.range.clone(), main, is_observed)
+                }
                 None => self.statement(snippet, statement),
             }
         }
@@ -281,24 +356,42 @@ impl<'r> Writer<'_, 'r> {
 
     /// Writes a `main` for when `#[cfg]` removes all of the block's own, so that the rest can be compiled.
     fn spare_main(&mut self, mains: &[Main]) {
-        let is_on: Vec<_> = mains.iter().map(|main| format!("all({})", main.conditions.join(","))).collect();
+        let is_on: Vec<_> = mains
+            .iter()
+            .map(|main| format!("all({})", main.conditions.join(",")))
+            .collect();
         self.program.own(None);
-        self.push(&format!("#[cfg(not(any({})))] fn main() {{}}\n", is_on.join(",")));
+        self.push(&format!(
+            "#[cfg(not(any({})))] fn main() {{}}\n",
+            is_on.join(",")
+        ));
     }
 
     fn returns(&self, is_alone: bool) -> Returns {
-        let (last, before) = self.recipe.parts.split_last().expect("a program has a part");
+        let (last, before) = self
+            .recipe
+            .parts
+            .split_last()
+            .expect("a program has a part");
         let (tries, returns_value) = (
             |snippet: &Snippet| !snippet.shape.tries.is_empty(),
             |snippet: &Snippet| snippet.shape.returns_value,
         );
-        let needs_result = |part: &Part| part.role != Role::Items && part.snippets.iter().any(returns_value);
-        let lone = last.snippets.first().filter(|snippet| is_alone && snippet.shape.mains.is_empty());
+        let needs_result =
+            |part: &Part| part.role != Role::Items && part.snippets.iter().any(returns_value);
+        let lone = last
+            .snippets
+            .first()
+            .filter(|snippet| is_alone && snippet.shape.mains.is_empty());
         let is_strict = is_alone
             && self.recipe.context.dialect == Dialect::Rustdoc
             && last.block.is_some_and(|(_, block)| !block.directives.setup);
         let ends_in_result = lone.is_some_and(|snippet| {
-            let is_typed = snippet.shape.tail.as_ref().is_some_and(|tail| tail.kind == TailKind::TypedOk);
+            let is_typed = snippet
+                .shape
+                .tail
+                .as_ref()
+                .is_some_and(|tail| tail.kind == TailKind::TypedOk);
             (is_strict || is_typed) && snippet.code.as_str().trim_end().ends_with("(())")
         });
         if ends_in_result {
@@ -317,15 +410,18 @@ impl<'r> Writer<'_, 'r> {
         let last = &parts[parts.len() - 1];
         let returns = self.returns(is_alone);
         self.returns = returns;
-        let end = last
-            .snippets
-            .last()
-            .and_then(|snippet| snippet.code.position(snippet.code.as_str().trim_end().len()));
+        let end = last.snippets.last().and_then(|snippet| {
+            snippet
+                .code
+                .position(snippet.code.as_str().trim_end().len())
+        });
         self.push("pub(crate) fn main() {");
         self.enter();
         self.push(match returns {
             Returns::Unit => "",
-            Returns::OwnResult => "fn __dtrun_body() -> core::result::Result<(), impl core::fmt::Debug> {",
+            Returns::OwnResult => {
+                "fn __dtrun_body() -> core::result::Result<(), impl core::fmt::Debug> {"
+            }
             Returns::AnyError => "fn __dtrun_body() -> __dtrun::_Result {",
         });
         self.first_checkpoint();
@@ -335,8 +431,12 @@ impl<'r> Writer<'_, 'r> {
         }
 
         // A lone block's `main` that cannot become a closure gets the prelude's `let`s inside it.
-        let lets_go_inside =
-            is_alone && last.snippets[0].shape.mains.iter().any(|main| main.style != MainStyle::Plain);
+        let lets_go_inside = is_alone
+            && last.snippets[0]
+                .shape
+                .mains
+                .iter()
+                .any(|main| main.style != MainStyle::Plain);
         let is_strict =
             is_alone && self.recipe.context.dialect == Dialect::Rustdoc && returns == Returns::Unit;
         for (index, part) in parts.iter().enumerate() {
@@ -344,21 +444,36 @@ impl<'r> Writer<'_, 'r> {
             if !part.is_flat {
                 self.open();
             }
-            for snippet in part.snippets.iter().filter(|_| self.recipe.has_own_lints(index)) {
+            for snippet in part
+                .snippets
+                .iter()
+                .filter(|_| self.recipe.has_own_lints(index))
+            {
                 for attribute in &snippet.shape.attributes {
-                    self.program.text.push_range(&snippet.code, attribute.clone());
+                    self.program
+                        .text
+                        .push_range(&snippet.code, attribute.clone());
                 }
             }
             let is_last = index + 1 == parts.len();
             match part.transcript() {
                 _ if part.role == Role::Items || lets_go_inside && !is_last => self.items_of(part),
-                Some(transcript) => self.transcript(part, transcript, self.recipe.probe.filter(|_| is_last)),
-                None => self.block(part, is_last && (is_strict || returns == Returns::OwnResult)),
+                Some(transcript) => {
+                    self.transcript(part, transcript, self.recipe.probe.filter(|_| is_last))
+                }
+                None => self.block(
+                    part,
+                    is_last && (is_strict || returns == Returns::OwnResult),
+                ),
             }
         }
 
         self.program.own(None);
-        self.push(if returns == Returns::AnyError { "__dtrun::_Result::Ok(())" } else { "" });
+        self.push(if returns == Returns::AnyError {
+            "__dtrun::_Result::Ok(())"
+        } else {
+            ""
+        });
         self.push(&"}".repeat(self.program.depth));
         self.program.own(Some(last.owner()));
         let call = match returns {
@@ -379,12 +494,15 @@ impl<'r> Writer<'_, 'r> {
             if self.looks_for_main && shape.may_make_main {
                 self.push(LOOK_FOR_MAIN);
             }
-            let holds_main =
-                |kind: &Kind| *kind == Kind::Main || !shape.mains.is_empty() && *kind == Kind::Unparsed;
+            let holds_main = |kind: &Kind| {
+                *kind == Kind::Main || !shape.mains.is_empty() && *kind == Kind::Unparsed
+            };
             let tail = shape.tail.as_ref().filter(|_| !keeps_tail);
-            self.statements(snippet, tail.map_or(usize::MAX, |tail| tail.range.start), |kind| {
-                !holds_main(kind)
-            });
+            self.statements(
+                snippet,
+                tail.map_or(usize::MAX, |tail| tail.range.start),
+                |kind| !holds_main(kind),
+            );
             if let Some(tail) = tail {
                 self.discard(snippet, tail);
             }
@@ -394,11 +512,30 @@ impl<'r> Writer<'_, 'r> {
             // A member's `main` is its own: it runs only if that member is to be run.
             let runs = part.block.is_some_and(|(_, block)| block.runs());
             // The condition keeps later members reachable, should this `main` never return.
-            self.push(if runs || !self.recipe.runs { "if __dtrun::_true() {" } else { "if false {" });
-            if let [main @ Main { style: MainStyle::Plain, .. }] = &shape.mains[..] {
-                self.around("__dtrun::_finish((||", snippet, &main.after_arguments, ")());");
+            self.push(if runs || !self.recipe.runs {
+                "if __dtrun::_true() {"
             } else {
-                if shape.statements.iter().any(|statement| holds_main(&statement.kind)) {
+                "if false {"
+            });
+            if let [
+                main @ Main {
+                    style: MainStyle::Plain,
+                    ..
+                },
+            ] = &shape.mains[..]
+            {
+                self.around(
+                    "__dtrun::_finish((||",
+                    snippet,
+                    &main.after_arguments,
+                    ")());",
+                );
+            } else {
+                if shape
+                    .statements
+                    .iter()
+                    .any(|statement| holds_main(&statement.kind))
+                {
                     self.mains(part);
                 }
                 self.push("__dtrun::_finish(main());");
@@ -416,7 +553,11 @@ impl<'r> Writer<'_, 'r> {
             TailKind::Value => ("let _ = &(", ");"),
             TailKind::Doubtful => ("", ";"),
         };
-        let statement = snippet.shape.statements.last().expect("a last expression is a statement");
+        let statement = snippet
+            .shape
+            .statements
+            .last()
+            .expect("a last expression is a statement");
         self.waypoint();
         self.with_room(snippet, statement, |writer| {
             writer.push("\n");

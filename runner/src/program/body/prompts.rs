@@ -8,11 +8,17 @@ use crate::{
 };
 
 impl<'r> Writer<'_, 'r> {
-    pub(super) fn transcript(&mut self, part: &Part<'r>, transcript: &Transcript, probe: Option<usize>) {
+    pub(super) fn transcript(
+        &mut self,
+        part: &Part<'r>,
+        transcript: &Transcript,
+        probe: Option<usize>,
+    ) {
         let Some((index, _)) = part.block else { return };
         let is_checked = part.role == Role::Subject && probe.is_none();
         self.mark(part.owner());
-        for (number, (prompt, snippet)) in transcript.prompts.iter().zip(part.snippets).enumerate() {
+        for (number, (prompt, snippet)) in transcript.prompts.iter().zip(part.snippets).enumerate()
+        {
             let owner = Owner::Prompt(index, number);
             self.program.own(Some(owner));
             match prompt.failure() {
@@ -34,7 +40,12 @@ impl<'r> Writer<'_, 'r> {
                 Some(_) => {}
                 None => {
                     // Only an item needs braces of its own to be redefined; a `let` shadows.
-                    if snippet.shape.statements.iter().any(|statement| statement.kind != Kind::Action) {
+                    if snippet
+                        .shape
+                        .statements
+                        .iter()
+                        .any(|statement| statement.kind != Kind::Action)
+                    {
                         self.open();
                     }
                     self.mark(owner);
@@ -49,10 +60,18 @@ impl<'r> Writer<'_, 'r> {
     /// The last expression is borrowed, so that looking at a variable does not move it.
     fn prompt(&mut self, snippet: &'r Snippet, shows_value: bool) {
         let tail = snippet.shape.tail.as_ref();
-        self.statements(snippet, tail.map_or(usize::MAX, |tail| tail.range.start), |_| true);
+        self.statements(
+            snippet,
+            tail.map_or(usize::MAX, |tail| tail.range.start),
+            |_| true,
+        );
         match tail {
             Some(tail) if shows_value => {
-                let statement = snippet.shape.statements.last().expect("a last expression is a statement");
+                let statement = snippet
+                    .shape
+                    .statements
+                    .last()
+                    .expect("a last expression is a statement");
                 self.with_room(snippet, statement, |writer| {
                     writer.around("__dtrun::_show(&&(", snippet, &tail.range, "));")
                 });

@@ -23,14 +23,23 @@ impl Writer<'_, '_> {
     /// Starts the checkpoints of a function's body. None are needed where every block is run, since
     /// a block that has run was reachable.
     pub(super) fn first_checkpoint(&mut self) {
-        let pieces: usize = self.recipe.parts.iter().map(|part| part.snippets.len()).sum();
+        let pieces: usize = self
+            .recipe
+            .parts
+            .iter()
+            .map(|part| part.snippets.len())
+            .sum();
         if pieces > 1 && !self.recipe.runs_every_subject() {
             self.last_checkpoint = Some(self.checkpoint());
         }
     }
 
     fn needs_checkpoint(&self, snippet: &Snippet) -> bool {
-        let last = self.recipe.parts.last().and_then(|part| part.snippets.last());
+        let last = self
+            .recipe
+            .parts
+            .last()
+            .and_then(|part| part.snippets.last());
         self.last_checkpoint.is_some() && !last.is_some_and(|last| std::ptr::eq(last, snippet))
     }
 
@@ -55,10 +64,18 @@ impl Writer<'_, '_> {
                 let plainly_diverges = statement.flow.plainly_diverges;
                 self.record(
                     snippet,
-                    Bypassable { opening, closing, choices, plainly_diverges, checkpoints: None },
+                    Bypassable {
+                        opening,
+                        closing,
+                        choices,
+                        plainly_diverges,
+                        checkpoints: None,
+                    },
                 );
             }
-            _ => self.with_room(snippet, statement, |writer| writer.statement(snippet, statement)),
+            _ => self.with_room(snippet, statement, |writer| {
+                writer.statement(snippet, statement)
+            }),
         }
     }
 
@@ -77,7 +94,16 @@ impl Writer<'_, '_> {
         let closing = self.blank(BYPASS_BYTES);
         let choices = bypass::choices(&Evaluates::Everything);
         let plainly_diverges = statement.flow.plainly_diverges;
-        self.record(snippet, Bypassable { opening, closing, choices, plainly_diverges, checkpoints: None });
+        self.record(
+            snippet,
+            Bypassable {
+                opening,
+                closing,
+                choices,
+                plainly_diverges,
+                checkpoints: None,
+            },
+        );
     }
 
     /// Notes a statement that has just been written, and puts its checkpoint after it.
