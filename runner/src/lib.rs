@@ -11,38 +11,27 @@
 //! # Ok::<(), dtrun::Error>(())
 //! ```
 
-mod book;
-mod cache;
 mod check;
 #[doc(hidden)]
 pub mod cli;
-mod collect;
+mod commands;
 mod config;
-mod directive;
-mod doc_comments;
-mod document;
 mod error;
 mod execute;
-mod input_limits;
+mod files;
 mod judge;
-mod links;
-mod matcher;
 mod plan;
-mod program;
-mod project;
 mod report;
 mod rewrite;
-mod shape;
-mod text;
-mod transcript;
+mod workspace;
 
 pub use config::{CargoFlags, Config, Grant, Limits, Partition};
-pub use directive::Expect;
-pub use error::Error;
-pub use report::{
-    Event, Failure, Finding, Location, Problem, Protections, Report, Severity, Skip, Status,
-    Summary, Verdict,
+pub use dtrun_document::{
+    markdown::directive::Expect,
+    text::{Location, Problem, Severity},
 };
+pub use error::Error;
+pub use report::{Event, Failure, Finding, Protections, Report, Skip, Status, Summary, Verdict};
 
 /// Checks the documents that `config` selects.
 ///
@@ -56,21 +45,10 @@ pub fn check_with(
     config: &Config,
     mut observer: impl FnMut(&Event) + Send,
 ) -> Result<Report, Error> {
-    check::run(
+    commands::run(
         config,
         &dtrun_sandbox::Cancel::default(),
         &mut observer,
         &|_, _| {},
     )
-}
-
-/// Property tests draw the same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config {
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    }
 }

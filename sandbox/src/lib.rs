@@ -55,25 +55,29 @@ pub enum Error {
 }
 
 /// How native programs are confined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Jail {
-    landlock_abi: Option<u8>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Jail {
+    /// No confinement: the policy is ignored, and only limits apply.
+    Off,
+    /// Landlock and seccomp.
+    Landlock {
+        /// The Landlock ABI in use.
+        abi: u8,
+    },
 }
 
 impl Jail {
-    /// No confinement: the policy is ignored, and only limits apply.
-    pub const OFF: Self = Self { landlock_abi: None };
-
     /// The jail that this kernel offers, using no Landlock ABI above `abi_cap`.
     pub fn detect(abi_cap: Option<u8>) -> Result<Self, Error> {
-        jail::detect(abi_cap).map(|abi| Self {
-            landlock_abi: Some(abi),
-        })
+        jail::detect(abi_cap).map(|abi| Self::Landlock { abi })
     }
 
-    /// The Landlock ABI in use, unless the jail is off.
+    /// The Landlock ABI in use, if that is the back end. This is for reports.
     pub fn landlock_abi(self) -> Option<u8> {
-        self.landlock_abi
+        match self {
+            Self::Off => None,
+            Self::Landlock { abi } => Some(abi),
+        }
     }
 
     /// Runs a program to its end. The first folder that `policy` may write counts against the
@@ -85,9 +89,9 @@ impl Jail {
         limits: &Limits,
         cancel: &Cancel,
     ) -> Result<Finished, Error> {
-        let mut finished = match self.landlock_abi {
-            Some(abi) => jail::run(abi, program, policy, limits, cancel),
-            None => process::run_limited(program, policy, limits, cancel),
+        let mut finished = match self {
+            Self::Landlock { abi } => jail::run(abi, program, policy, limits, cancel),
+            Self::Off => process::run_limited(program, policy, limits, cancel),
         }?;
         finished.name_hidden_limits(policy.scratch(), limits);
         Ok(finished)

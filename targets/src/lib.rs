@@ -11,6 +11,7 @@ mod diagnostic;
 mod object_file;
 mod platform;
 mod rustc;
+mod spec;
 mod target;
 mod toolchain;
 pub mod unstable;
@@ -28,9 +29,10 @@ pub use cargo::{
 pub use cfg::CfgSet;
 pub use dep_info::DepInfo;
 pub use diagnostic::{Diagnostic, DiagnosticSpan, Level};
-pub use object_file::starts_plainly;
+pub use object_file::has_no_constructors;
 pub use platform::Platform;
 pub use rustc::{Compiled, Emit, Invocation, Rustc};
+pub use spec::{BuildSpec, Tool};
 pub use target::{Execution, Target};
 pub use toolchain::Toolchain;
 

@@ -68,7 +68,7 @@ pub(crate) fn has_global_effects(bytes: &[u8]) -> bool {
 
 /// Whether a linked program runs nothing before `main` but what the C runtime and `std` always do:
 /// one constructor each, and no libraries but the system's.
-pub fn starts_plainly(executable: &[u8]) -> bool {
+pub fn has_no_constructors(executable: &[u8]) -> bool {
     let Ok(file) = object::File::parse(executable) else {
         return false;
     };

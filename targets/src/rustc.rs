@@ -8,8 +8,8 @@ use std::{
 use dtrun_sandbox::{Cancel, Ending, Jail, Limit, Limits, Policy, Program};
 
 use crate::{
-    Build, DepInfo, Diagnostic, Error, Target, Toolchain, confined_folder, object_file,
-    toolchain::output_of, unstable,
+    BuildSpec, DepInfo, Diagnostic, Error, confined_folder, object_file, toolchain::output_of,
+    unstable,
 };
 
 const EXECUTABLE: &str = "rust_out";
@@ -87,19 +87,22 @@ impl Rustc {
         fuel: 0,
     };
 
-    /// It may read the toolchain and the libraries of `build`.
-    pub fn new(
-        toolchain: &Toolchain,
-        target: &Target,
-        build: &Build,
-        jail: Jail,
-        limits: Limits,
-    ) -> Self {
+    /// It may read the toolchain and the libraries of `spec`.
+    pub fn new(spec: &BuildSpec) -> Self {
+        let BuildSpec {
+            toolchain,
+            target,
+            tool,
+            libraries: build,
+            jail,
+            limits,
+        } = spec;
+        let (jail, limits) = (*jail, *limits);
         let mut policy = toolchain.policy();
         target.allow_linker(&mut policy);
         policy.execute.extend(build.readable.iter().cloned());
 
-        let mut base = Program::new(toolchain.tool("rustc"), &build.cwd);
+        let mut base = Program::new(toolchain.tool(tool.name()), &build.cwd);
         base.args(target.flag()).args(
             target
                 .linker
@@ -133,7 +136,7 @@ impl Rustc {
     pub fn print_cfg(&self, cancel: &Cancel) -> Result<String, Error> {
         let mut program = self.base.clone();
         program.args(["--print=cfg"]);
-        if self.jail == Jail::OFF {
+        if self.jail == Jail::Off {
             return output_of(&program);
         }
         let finished = self

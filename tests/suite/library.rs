@@ -31,7 +31,7 @@ fn a_failing_block_is_in_the_report_and_the_jail_is_on() {
         ..config(&project)
     };
     let report = dtrun::check_with(&config, |event| {
-        streamed += usize::from(matches!(event, Event::Verdict(_)))
+        streamed += usize::from(matches!(event, Event::Verdict(_)));
     })
     .unwrap();
     let failures: Vec<_> = report

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::sink::Results;
 use crate::{
-    Error, Location, Problem, Severity, Skip, Status, Verdict, plan::Cluster, report::BlockId,
+    Error, Location, Problem, Severity, Skip, Status, Verdict, plan::BlockGroup, report::BlockId,
 };
 
 /// A verdict that the run owes.
@@ -16,7 +16,7 @@ pub(super) struct Due {
 
 /// Requires that each verdict of a cluster rests on something: a pass on a run, where one was asked
 /// for, and a blocked block on a failure or error that is reported with it.
-pub(super) fn require_evidence(cluster: &Cluster, results: &Results) -> Result<(), Error> {
+pub(super) fn require_evidence(cluster: &BlockGroup, results: &Results) -> Result<(), Error> {
     for lane in &cluster.lanes {
         let verdicts: Vec<_> = results
             .verdicts
@@ -103,12 +103,7 @@ mod tests {
 
     fn verdict(index: usize, platform: &str, status: Status) -> Verdict {
         Verdict {
-            location: Location {
-                file: "a.md".into(),
-                line: index + 1,
-                column: 1,
-                excerpt: None,
-            },
+            location: Location::start_of(format!("{index}.md")),
             title: String::new(),
             platform: platform.to_owned(),
             expect: Expect::Runs,
@@ -146,11 +141,11 @@ mod tests {
         assert!(require_one_verdict_each(&due, &[native.clone(), wasm.clone()]).is_ok());
         assert_fault(
             require_one_verdict_each(&due, std::slice::from_ref(&native)),
-            "on wasm32-wasip1, the block at a.md:1:1 has no verdict",
+            "on wasm32-wasip1, the block at 0.md:1:1 has no verdict",
         );
         assert_fault(
             require_one_verdict_each(&due, &[native.clone(), wasm, native]),
-            "on native, the block at a.md:1:1 has two verdicts",
+            "on native, the block at 0.md:1:1 has two verdicts",
         );
     }
 
@@ -167,7 +162,7 @@ mod tests {
                 &[&blocked],
                 &[Problem::warning(blocked.location.clone(), "")],
             ),
-            "on native, the block at a.md:2:1 is blocked by nothing",
+            "on native, the block at 1.md:1:1 is blocked by nothing",
         );
     }
 
@@ -177,7 +172,7 @@ mod tests {
         assert!(require_run(&compiled, false).is_ok());
         assert_fault(
             require_run(&compiled, true),
-            "on native, the block at a.md:1:1 passed without having been run",
+            "on native, the block at 0.md:1:1 passed without having been run",
         );
         assert!(
             require_run(

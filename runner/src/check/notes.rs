@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use dtrun_document::text::{abridged, counted};
+
 use crate::{
     Expect, Report,
-    collect::Collection,
-    plan::{Admission, Cluster},
-    project::Project,
-    text::{abridged, counted},
+    plan::{Admission, BlockGroup},
+    workspace::{collect::Collection, project::Project},
 };
 
 pub(super) fn left_out(
     project: &Project,
     collection: &Collection,
-    clusters: &[Cluster],
+    clusters: &[BlockGroup],
     report: &Report,
 ) -> Vec<String> {
     let summary = &report.summary;
@@ -96,13 +96,17 @@ fn uncalled_mains(report: &Report) -> Option<String> {
 
 /// For each package, the features that were on for no platform.
 fn features_off(collection: &Collection) -> BTreeSet<String> {
-    let note = |site: &crate::project::Site| {
-        let package = site.package.as_ref()?;
+    let note = |package_context: &crate::workspace::project::PackageContext| {
+        let package = package_context.package.as_ref()?;
         let builds: Vec<_> = collection
             .builds
             .targets
             .iter()
-            .filter_map(|target| collection.builds.environment(site, &target.platform))
+            .filter_map(|target| {
+                collection
+                    .builds
+                    .environment(package_context, &target.platform)
+            })
             .collect();
         let is_off = |feature: &&String| {
             *feature != "default"
@@ -120,8 +124,8 @@ fn features_off(collection: &Collection) -> BTreeSet<String> {
         })
     };
     collection
-        .sites
+        .package_contexts
         .iter()
-        .filter_map(|site| note(site))
+        .filter_map(|package_context| note(package_context))
         .collect()
 }

@@ -15,10 +15,9 @@ use super::{
 };
 use crate::{
     Error, Problem, Skip, Status, Verdict,
-    cache::Cache,
-    execute::{self, Done, Executor, Outcome},
-    judge::{self, Judged, Judgement, Outcomes, hints},
-    plan::{self, Cluster, Lane, Unit},
+    execute::{self, Done, Executor, Outcome, cache::Cache},
+    judge::{self, Judgement, Outcomes, PlatformVerdicts, hints},
+    plan::{self, BlockGroup, PlatformPlan, Unit},
     report::BlockId,
 };
 
@@ -26,7 +25,7 @@ use crate::{
 type UnitId = (usize, usize);
 
 pub(super) struct Scheduler<'a> {
-    pub(super) clusters: &'a [Cluster<'a>],
+    pub(super) clusters: &'a [BlockGroup<'a>],
     pub(super) executor: Executor<'a>,
     pub(super) cache: &'a Cache,
     pub(super) sink: &'a Sink<'a>,
@@ -37,7 +36,7 @@ pub(super) struct Scheduler<'a> {
     pub(super) pending: Mutex<HashMap<usize, Vec<(usize, Done)>>>,
 }
 
-fn units<'a>(cluster: &'a Cluster) -> impl Iterator<Item = &'a Unit<'a>> {
+fn units<'a>(cluster: &'a BlockGroup) -> impl Iterator<Item = &'a Unit<'a>> {
     cluster.lanes.iter().flat_map(|lane| &lane.units)
 }
 
@@ -125,7 +124,7 @@ impl Scheduler<'_> {
 
     fn finish(&self, at: usize, mut done: &[&Done]) -> Result<(), Error> {
         let cluster = &self.clusters[at];
-        let judge = |lane: &Lane| {
+        let judge = |lane: &PlatformPlan| {
             judge::lane(
                 lane,
                 done.split_off(..lane.units.len()).unwrap_or_default(),
@@ -154,7 +153,7 @@ impl Scheduler<'_> {
 }
 
 /// Compares the platforms, and words the verdicts.
-fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
+fn results(cluster: &BlockGroup, judged: &[PlatformVerdicts]) -> Results {
     let mut results = Results {
         problems: judged
             .iter()
@@ -163,7 +162,7 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
         ..Results::default()
     };
     // What blocks a wanted block is reported too, or the run would be green for nothing.
-    let is_blocked = |judged: &Judged, index| {
+    let is_blocked = |judged: &PlatformVerdicts, index| {
         judged
             .judgements
             .get(index)
@@ -211,9 +210,8 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
         }
         for (lane, judgement) in lanes {
             let fence = cluster.material.block(index).location();
-            let warning = |finding: &crate::Finding| Problem {
-                at: finding.at.clone(),
-                ..Problem::warning(fence.clone(), &finding.message)
+            let warning = |finding: &crate::Finding| {
+                Problem::warning(fence.clone(), &finding.message).inside_at(finding.at.clone())
             };
             results
                 .problems
@@ -228,9 +226,9 @@ fn results(cluster: &Cluster, judged: &[Judged]) -> Results {
 }
 
 fn verdict(
-    cluster: &Cluster,
+    cluster: &BlockGroup,
     index: usize,
-    lane: &Lane,
+    lane: &PlatformPlan,
     mut judgement: Judgement,
     passes_on: &[&str],
 ) -> Verdict {

@@ -7,10 +7,13 @@ use dtrun_targets::Platform;
 use super::audit::Due;
 use crate::{
     Error, Expect,
-    collect::{self, Entry},
-    plan::Material,
-    project::{Project, paths},
+    files::paths,
+    plan::AnalyzedDocument,
     report::BlockId,
+    workspace::{
+        collect::{self, SelectedDocument},
+        project::Project,
+    },
 };
 
 /// Whether this partition has the thing of this name. Names must be the same on every machine.
@@ -29,7 +32,7 @@ pub(super) fn is_in_partition(
 }
 
 /// The blocks of each cluster of a document that falls to this partition.
-pub(super) fn clusters(project: &Project, material: &Material) -> Vec<Vec<usize>> {
+pub(super) fn clusters(project: &Project, material: &AnalyzedDocument) -> Vec<Vec<usize>> {
     let mut clusters = material.clusters();
     clusters.retain(|blocks| {
         let first = material.block(blocks[0]);
@@ -40,11 +43,14 @@ pub(super) fn clusters(project: &Project, material: &Material) -> Vec<Vec<usize>
 }
 
 /// The platforms on which a block is to have a verdict. `host` is the triple of `native`.
-pub(super) fn platforms(entry: &Entry, index: usize, host: &str) -> Vec<Platform> {
+pub(super) fn platforms(entry: &SelectedDocument, index: usize, host: &str) -> Vec<Platform> {
     if !entry.wanted[index] {
         return Vec::new();
     }
-    let (settings, block) = (&entry.site.settings, &entry.document.blocks[index]);
+    let (settings, block) = (
+        &entry.package_context.settings,
+        &entry.document.blocks[index],
+    );
     let mut platforms = settings.platforms.clone();
     if settings.follows_named_platforms && block.expect != Expect::Skipped {
         platforms.extend(collect::named_platforms(block, host));
@@ -58,8 +64,8 @@ pub(super) fn platforms(entry: &Entry, index: usize, host: &str) -> Vec<Platform
 /// The verdicts that the run owes, worked out from the documents alone.
 pub(super) fn due(
     project: &Project,
-    entries: &[Entry],
-    materials: &[Material],
+    entries: &[SelectedDocument],
+    materials: &[AnalyzedDocument],
 ) -> Result<Vec<Due>, Error> {
     let mut due = Vec::new();
     for (entry, material) in entries.iter().zip(materials) {

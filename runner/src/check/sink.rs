@@ -67,10 +67,6 @@ impl<'a> Sink<'a> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn announce(&self, activity: &str) {
-        (self.state().observer)(&Event::Activity(activity));
-    }
-
     pub(super) fn expect(&self, total: usize) {
         let mut state = self.state();
         state.total = total;

@@ -3,11 +3,9 @@
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+use dtrun_document::text::units::{parse_count, parse_duration, parse_size};
 
-use crate::{
-    CargoFlags, Config, Expect, Grant, Limits, Partition,
-    config::{parse_count, parse_duration, parse_size},
-};
+use crate::{CargoFlags, Config, Expect, Grant, Limits, Partition};
 
 const EXAMPLES: &str = "\
 Examples:

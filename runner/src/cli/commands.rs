@@ -5,15 +5,18 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+use dtrun_document::text::counted;
+
 use super::{Session, args::Format, console::inline, reporter::status_line};
 use crate::{
     Config, Error, Event, Problem, Report, Severity,
-    collect::{self, Collection, Entry},
-    judge::Judged,
-    plan::Cluster,
-    project::Project,
+    judge::PlatformVerdicts,
+    plan::BlockGroup,
     rewrite::{self, Applied, Change, Proposal, Rewrite},
-    text::counted,
+    workspace::{
+        collect::{self, Collection, SelectedDocument},
+        project::Project,
+    },
 };
 
 /// Ignoring a block can expose a failure in one that it blocked, so `adopt` goes round again.
@@ -21,7 +24,7 @@ const MOST_ADOPT_ROUNDS: usize = 50;
 
 pub(super) fn check(session: &Session) -> Result<bool, Error> {
     let mut reporter = session.reporter();
-    let report = crate::check::run(
+    let report = crate::commands::run(
         &session.config,
         session.cancel,
         &mut |event| reporter.event(event),
@@ -36,7 +39,7 @@ pub(super) fn check(session: &Session) -> Result<bool, Error> {
 /// Makes a silent run, and applies the rewrites that `propose` derives from it.
 fn check_and_rewrite(
     session: &Session,
-    propose: fn(&Cluster, &[Judged]) -> Proposal,
+    propose: fn(&BlockGroup, &[PlatformVerdicts]) -> Proposal,
 ) -> Result<(Report, Applied), Error> {
     let (mut reporter, proposal) = (session.reporter(), Mutex::new(Proposal::default()));
     let mut show_progress = |event: &Event| {
@@ -44,13 +47,13 @@ fn check_and_rewrite(
             reporter.event(event);
         }
     };
-    let inspect = |cluster: &Cluster, judged: &[Judged]| {
+    let inspect = |cluster: &BlockGroup, judged: &[PlatformVerdicts]| {
         proposal
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .append(propose(cluster, judged));
     };
-    let report = crate::check::run(
+    let report = crate::commands::run(
         &Config {
             fail_fast: false,
             ..session.config.clone()
@@ -146,9 +149,9 @@ fn with_collection<T: Send>(
     session: &Session,
     work: impl FnOnce(&Project, &Collection) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    crate::check::with_project(&session.config, session.cancel, |project| {
+    crate::commands::with_project(&session.config, session.cancel, |project| {
         let collection = collect::collect(project, &|activity| {
-            session.console.show_progress(&inline(activity), None)
+            session.console.show_progress(&inline(activity), None);
         });
         session.console.hide_progress();
         work(project, &collection?)
@@ -158,7 +161,10 @@ fn with_collection<T: Send>(
 pub(super) fn list(session: &Session) -> Result<bool, Error> {
     with_collection(session, |_, collection| {
         let mut seen = HashSet::new();
-        let blocks = collection.entries.iter().flat_map(Entry::wanted_blocks);
+        let blocks = collection
+            .entries
+            .iter()
+            .flat_map(SelectedDocument::wanted_blocks);
         // A doc comment that differs between platforms is still one block.
         for block in blocks.filter(|block| {
             seen.insert((
@@ -209,11 +215,11 @@ pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error>
     let possible: HashSet<_> = applied.done.into_iter().map(|(at, _)| at).collect();
     let mut unformatted = applied.refused;
     for Rewrite { fence, change } in &rewrites {
-        let at = fence.at.location(usize::MAX);
+        let at = fence.at.rest_of_line();
         if let (Change::Body(body), true) = (change, possible.contains(&at)) {
             let message = format!(
                 "this block is not formatted\n{}",
-                crate::matcher::diff(fence.body.as_str(), body)
+                dtrun_document::matcher::diff(fence.body.as_str(), body)
             );
             unformatted.push(Problem::error(at, message));
         }
@@ -232,7 +238,7 @@ pub(super) fn format(session: &Session, only_check: bool) -> Result<bool, Error>
 }
 
 pub(super) fn clean(session: &Session) -> Result<bool, Error> {
-    let store = crate::check::with_project(&session.config, session.cancel, |project| {
+    let store = crate::commands::with_project(&session.config, session.cancel, |project| {
         Ok(project.cache(
             project
                 .own_workspace()

@@ -12,7 +12,7 @@ use super::{
     console::inline,
     reporter::{failure_line, status_line},
 };
-use crate::{Config, Error, Failure, Limits, Report, Status, check};
+use crate::{Config, Error, Failure, Limits, Report, Status};
 
 /// Each runs to its end only if what it tries works.
 const ATTEMPTS: &[(&str, &str)] = &[
@@ -83,7 +83,7 @@ fn try_blocks(
     });
     let path = folder.join("doctor.md");
     std::fs::write(&path, document).map_err(Error::io(&path))?;
-    check::run(
+    crate::commands::run(
         &Config {
             dir: Some(folder.into()),
             sources: vec![path],
@@ -111,7 +111,7 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
     };
 
     let (version, jail, platforms) =
-        check::with_project(&session.config, session.cancel, |project| {
+        crate::commands::with_project(&session.config, session.cancel, |project| {
             let toolchain = project.host.toolchain()?;
             let installed = toolchain
                 .installed_targets()

@@ -44,7 +44,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         if on_signal.is_cancelled() {
             std::process::exit(130)
         } else {
-            on_signal.cancel()
+            on_signal.cancel();
         }
     });
 

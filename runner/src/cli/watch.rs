@@ -12,7 +12,7 @@ use notify::{RecursiveMode, Watcher};
 use super::{Session, commands, reporter::status_line};
 use crate::{
     Error,
-    project::{Hidden, Walker, paths, root_of},
+    files::{Hidden, Walker, paths, root_of},
 };
 
 /// An editor's save is several events, which are let pass before looking.

@@ -11,7 +11,7 @@ use std::{
 };
 
 use dtrun_sandbox::{Ending, Folder};
-use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Level, starts_plainly};
+use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Level, has_no_constructors};
 use rayon::prelude::*;
 
 use super::{
@@ -21,10 +21,12 @@ use super::{
 };
 use crate::{
     Error,
-    plan::{Batching, Unit},
-    program::{
-        bypass::Reached,
-        roots::{self, FILE_PREFIX, MODULE_PREFIX},
+    plan::{
+        Batching, Unit,
+        program::{
+            bypass::Reached,
+            roots::{self, FILE_PREFIX, MODULE_PREFIX},
+        },
     },
 };
 
@@ -69,7 +71,7 @@ fn named_modules(executable: &[u8]) -> BTreeSet<usize> {
         .collect()
 }
 
-fn can_stand(unit: &Unit, traces: &[Trace]) -> bool {
+fn batch_result_holds(unit: &Unit, traces: &[Trace]) -> bool {
     unit.runs
         .iter()
         .zip(traces)
@@ -255,7 +257,7 @@ impl Executor<'_> {
             // An untrusted library could replace the functions that the server calls.
             let is_served = roots::can_serve(&first.program, &first.environment.target)
                 && !first.environment.is_untrusted
-                && starts_plainly(&bytes);
+                && has_no_constructors(&bytes);
             let loaded = if is_served {
                 Ok(Executable::Served(path, Mutex::default()))
             } else {
@@ -276,7 +278,7 @@ impl Executor<'_> {
             if let Some(executable) = &executable {
                 let file = batch.folder.path().join(roots::module_file(index));
                 outcome.traces = self.run_all(unit, executable, index, &file.to_string_lossy())?;
-                if !can_stand(unit, &outcome.traces) {
+                if !batch_result_holds(unit, &outcome.traces) {
                     return report(id, self.alone(unit)?);
                 }
             }
@@ -389,7 +391,7 @@ impl<T> Batch<'_, T> {
                 match (diagnostic.level, &mut outcome.rejection) {
                     (Level::Error, Some(Rejection::Errors(errors))) => errors.push(message),
                     (Level::Error, rejection) => {
-                        *rejection = Some(Rejection::Errors(vec![message]))
+                        *rejection = Some(Rejection::Errors(vec![message]));
                     }
                     _ => outcome.warnings.push(message),
                 }

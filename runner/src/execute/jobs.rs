@@ -7,10 +7,7 @@ use std::{
 
 use dtrun_targets::Emit;
 
-use crate::{
-    plan::{Batching, Unit},
-    program::roots,
-};
+use crate::plan::{Batching, Unit, program::roots};
 
 /// Below this many bytes of source, starting another rustc costs more than it saves.
 const SMALLEST_BATCH: usize = 6_000;

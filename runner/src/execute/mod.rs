@@ -2,6 +2,7 @@
 
 mod batch;
 mod breakage;
+pub(crate) mod cache;
 mod jobs;
 mod outcome;
 mod permits;
@@ -16,14 +17,17 @@ use std::{
 
 use dtrun_sandbox::{Cancel, Ending, Folder, Jail, WorkDir, wasm::Wasm};
 use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Invocation, Level};
-pub(crate) use jobs::into_jobs;
-pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
 
 use crate::{
     Error,
-    plan::Unit,
-    program::{bypass::Reached, roots},
+    plan::{
+        Unit,
+        program::{bypass::Reached, roots},
+    },
 };
+
+pub(crate) use jobs::into_jobs;
+pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
 
 /// An outcome, and how it was come by.
 #[derive(Debug)]
@@ -69,13 +73,17 @@ impl<'a> Executor<'a> {
         let invocation = Invocation {
             source,
             name,
-            edition: unit.edition,
+            edition: unit.edition.as_str(),
             emit,
             test_harness: unit.test_harness,
             is_deep: unit.program.is_deep(),
             keeps_dead_code: !unit.environment.target.has_std && !unit.program.entry.can_be_named(),
             folder: folder.path(),
-            read: &[unit.material.site.checkout.readable(), &grant.read].concat(),
+            read: &[
+                unit.material.package_context.checkout.readable(),
+                &grant.read,
+            ]
+            .concat(),
             env: &grant.variables(),
         };
         let compiled = self
@@ -85,7 +93,7 @@ impl<'a> Executor<'a> {
         Ok(compiled)
     }
 
-    /// Compiles a unit as a crate of its own, with a [bypass](crate::program::bypass) around each statement
+    /// Compiles a unit as a crate of its own, with a [bypass](crate::plan::program::bypass) around each statement
     /// that would keep rustc from checking the code after it. Gives `None` if no bypass helps.
     fn compile_alone(&self, unit: &Unit) -> Result<Option<(Compiled, Folder)>, Error> {
         let mut bypasses = unit.program.room.first_attempt(0);
@@ -177,7 +185,7 @@ impl<'a> Executor<'a> {
                 if !unit.runs.is_empty() {
                     match self.load(unit, compiled.executable()?)? {
                         Ok(executable) => {
-                            outcome.traces = self.run_all(unit, &executable, 0, &file)?
+                            outcome.traces = self.run_all(unit, &executable, 0, &file)?;
                         }
                         Err(rejection) => outcome.rejection = Some(rejection),
                     }

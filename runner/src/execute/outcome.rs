@@ -3,11 +3,10 @@
 
 use std::{ops::Range, path::PathBuf};
 
+use dtrun_document::markdown::transcript::PromptOutput;
 use dtrun_sandbox::{Ending, Limit};
 use dtrun_targets::{Diagnostic, DiagnosticSpan, Level};
 use serde::{Deserialize, Serialize};
-
-use crate::matcher::Shown;
 
 /// A trait that is implemented twice, and a method or constant that is defined twice.
 const CONFLICTS: [&str; 3] = ["E0119", "E0201", "E0592"];
@@ -61,7 +60,7 @@ pub(crate) struct Message {
 pub(crate) struct Trace {
     pub(crate) ending: Ending,
     /// The steps that began, in order, each with what it showed.
-    pub(crate) steps: Vec<(usize, Shown)>,
+    pub(crate) steps: Vec<(usize, PromptOutput)>,
     /// The steps in which a macro made a `fn main`, which nothing calls.
     pub(crate) steps_with_uncalled_main: Vec<usize>,
     /// What it printed outside any step.

@@ -16,8 +16,7 @@ use rayon::prelude::*;
 use super::{Executor, Rejection, Trace, trace};
 use crate::{
     Error,
-    plan::{Run, Unit},
-    program::harness::Ticket,
+    plan::{Run, Unit, program::harness::Ticket},
 };
 
 pub(super) enum Executable {
@@ -96,7 +95,7 @@ impl Executor<'_> {
         for (copy, file) in &unit.staged {
             stage(
                 &scratch.join(copy),
-                &unit.material.site.checkout.read_visible(file)?,
+                &unit.material.package_context.checkout.read_visible(file)?,
             )?;
         }
         match executable {

@@ -1,14 +1,11 @@
 //! Separates the harness's records from what a block printed.
 
+use dtrun_document::{markdown::transcript::PromptOutput, text::line_ranges};
 use dtrun_sandbox::Finished;
 use unicode_width::UnicodeWidthChar;
 
 use super::{Fault, Spot, Trace};
-use crate::{
-    matcher::Shown,
-    program::{Program, harness::record},
-    text::line_ranges,
-};
+use crate::plan::program::{Program, harness::record};
 
 enum Piece<'a> {
     Printed(&'a str),
@@ -47,14 +44,14 @@ pub(super) fn read(finished: &Finished, marker: &str, program: &Program, file: &
                         .parse()
                         .ok()
                         .filter(|&step| step < program.steps.len())
-                        .map(|step| (step, Shown::default())),
+                        .map(|step| (step, PromptOutput::default())),
                 );
             }
             (Piece::Record(record::VALUE, value), Some((_, shown))) => {
-                shown.value = Some(value.to_owned())
+                shown.value = Some(value.to_owned());
             }
             (Piece::Record(record::UNCALLED_MAIN, _), Some((step, _))) => {
-                trace.steps_with_uncalled_main.push(*step)
+                trace.steps_with_uncalled_main.push(*step);
             }
             (Piece::Printed(text), Some((_, shown))) => shown.printed.push_str(text),
             (Piece::Printed(text), None) => trace.stdout.push_str(text),

@@ -1,12 +1,15 @@
 //! Judges what the compiler said.
 
+use dtrun_document::markdown::Block;
+
 use super::{Judgement, crash, hints, no_std, places};
 use crate::{
     Expect, Failure, Finding, Skip, Status,
-    document::Block,
     execute::{Message, Outcome, Rejection},
-    plan::Unit,
-    program::{Owner, Role},
+    plan::{
+        Unit,
+        program::{Owner, Role},
+    },
 };
 
 /// More errors than this are mostly echoes of the first.
@@ -50,7 +53,7 @@ pub(super) fn culprit(unit: &Unit, rejection: &Rejection) -> Option<Owner> {
     unbalanced
         .or_else(|| with_error(|role| role == Role::Items))
         .or_else(|| with_error(|_| true))
-        .map(crate::program::Part::owner)
+        .map(crate::plan::program::Part::owner)
 }
 
 pub(super) fn only_lacks_types(rejection: &Rejection) -> bool {

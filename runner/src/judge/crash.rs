@@ -1,12 +1,12 @@
 //! Says how a run ended, in the terms of expectations.
 
+use dtrun_document::text::units::show_size;
 use dtrun_sandbox::{Ending, Limit, Limits, wasm::MAX_MODULE_BYTES};
 use dtrun_targets::Execution;
 
 use super::{Judgement, hints, places};
 use crate::{
     Failure, Finding, Location,
-    config::show_size,
     execute::{Spot, Trace},
     plan::Unit,
 };

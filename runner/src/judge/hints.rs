@@ -1,14 +1,10 @@
 //! Says what to do about a failure: the grant, flag or word that mends it.
 
+use dtrun_document::markdown::{Block, Dialect};
 use dtrun_targets::Execution;
 
 use super::{Judgement, crash};
-use crate::{
-    Failure, Status,
-    document::{Block, Dialect},
-    execute::Message,
-    plan::Unit,
-};
+use crate::{Failure, Status, execute::Message, plan::Unit};
 
 /// Names that rustc could not resolve, as in a fragment that leans on the text around it.
 const UNRESOLVED: [&str; 8] = [
@@ -31,7 +27,10 @@ fn quoted_after<'t>(text: &'t str, before: &str) -> Option<&'t str> {
 }
 
 pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judgement) {
-    let (package, environment) = (unit.material.site.package.as_ref(), unit.environment);
+    let (package, environment) = (
+        unit.material.package_context.package.as_ref(),
+        unit.environment,
+    );
     let text = errors
         .iter()
         .map(|error| error.full_text())

@@ -13,12 +13,15 @@ use std::{
     time::Duration,
 };
 
+use dtrun_document::markdown::transcript::PromptOutput;
+
 use crate::{
     Error, Failure, Finding, Location, Problem, Skip, Status,
     execute::{Done, Outcome, Rejection},
-    matcher::Shown,
-    plan::{Admission, Lane, Unit},
-    program::{Owner, Role},
+    plan::{
+        Admission, PlatformPlan, Unit,
+        program::{Owner, Role},
+    },
 };
 
 /// A verdict, before the platforms are compared.
@@ -39,17 +42,17 @@ pub(crate) struct Judgement {
     /// The flag that grants what the sandbox refused it, if that is why it failed.
     pub(crate) missing_grant: Option<String>,
     /// What it showed wherever the document says what it should show, for `--bless`.
-    pub(crate) seen: Vec<Seen>,
+    pub(crate) seen: Vec<BlessCandidate>,
     /// A block in whose code its failure lies. If that block is broken, this one is only blocked.
     suspect: Option<usize>,
 }
 
 /// What a prompt, or the block itself, showed.
 #[derive(Debug, Clone)]
-pub(crate) struct Seen {
+pub(crate) struct BlessCandidate {
     /// `None` for an output fence.
     pub(crate) prompt: Option<usize>,
-    pub(crate) shown: Shown,
+    pub(crate) shown: PromptOutput,
     /// The message, for a prompt that should panic.
     pub(crate) panic: Option<String>,
     pub(crate) is_right: bool,
@@ -126,7 +129,7 @@ pub(crate) trait Outcomes {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Judged {
+pub(crate) struct PlatformVerdicts {
     pub(crate) judgements: BTreeMap<usize, Judgement>,
     /// Faults in the configuration's own code.
     pub(crate) problems: Vec<Problem>,
@@ -138,7 +141,7 @@ type Probes<'a> = HashMap<(usize, usize), (&'a Unit<'a>, &'a Done)>;
 struct Judge<'a> {
     outcomes: &'a dyn Outcomes,
     probes: Probes<'a>,
-    judged: Judged,
+    judged: PlatformVerdicts,
     blamed: Vec<Blame>,
 }
 
@@ -151,7 +154,11 @@ struct Blame {
 }
 
 /// Judges every case of a lane, given what came of each of its units.
-pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Result<Judged, Error> {
+pub(crate) fn lane(
+    lane: &PlatformPlan,
+    done: &[&Done],
+    outcomes: &dyn Outcomes,
+) -> Result<PlatformVerdicts, Error> {
     let (probes, units): (Vec<_>, Vec<_>) = lane
         .units
         .iter()
@@ -166,7 +173,7 @@ pub(crate) fn lane(lane: &Lane, done: &[&Done], outcomes: &dyn Outcomes) -> Resu
     let mut judge = Judge {
         outcomes,
         probes: probes.collect(),
-        judged: Judged::default(),
+        judged: PlatformVerdicts::default(),
         blamed: Vec::new(),
     };
     for (&index, admission) in &lane.cases {
@@ -272,7 +279,10 @@ impl Judge<'_> {
                 });
             }
             (None, Some(finding)) => {
-                let at = finding.at.clone().unwrap_or_else(crate::config::unplaced);
+                let at = finding
+                    .at
+                    .clone()
+                    .unwrap_or_else(crate::workspace::settings::unplaced);
                 self.judged.problems.push(Problem::error(
                     at,
                     format!("the configuration's code is broken: {}", finding.message),

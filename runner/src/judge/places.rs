@@ -24,7 +24,7 @@ pub(super) fn location(unit: &Unit, spot: &Spot) -> Option<Location> {
         }
         Spot::File { path, line, column } => {
             let (checkout, path) = (
-                &unit.material.site.checkout,
+                &unit.material.package_context.checkout,
                 unit.environment.build.cwd.join(path),
             );
             match checkout.load_visible(&path) {

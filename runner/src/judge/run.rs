@@ -2,18 +2,20 @@
 
 use std::collections::HashMap;
 
+use dtrun_document::{
+    markdown::{Block, transcript::PromptOutput},
+    matcher,
+};
+
 use super::{
-    Judgement, Probes, Seen,
+    BlessCandidate, Judgement, Probes,
     crash::{self, Crash, End},
     transcript,
 };
 use crate::{
     Expect, Failure, Finding, Skip, Status,
-    document::Block,
     execute::{Outcome, Trace},
-    matcher::{self, Shown},
-    plan::{Run, Unit},
-    program::Owner,
+    plan::{Run, Unit, program::Owner},
 };
 
 /// A unit's runs, ready to be asked about each subject.
@@ -26,13 +28,13 @@ pub(super) struct Observed<'a> {
     pub(super) run: &'a Run,
     pub(super) trace: &'a Trace,
     /// What the steps of each block showed.
-    by_block: HashMap<usize, Vec<(Owner, &'a Shown)>>,
+    by_block: HashMap<usize, Vec<(Owner, &'a PromptOutput)>>,
     /// Whose code was running at the end.
     pub(super) last: Option<Owner>,
 }
 
 impl Observed<'_> {
-    pub(super) fn steps_of(&self, block: usize) -> &[(Owner, &Shown)] {
+    pub(super) fn steps_of(&self, block: usize) -> &[(Owner, &PromptOutput)] {
         self.by_block.get(&block).map_or(&[], Vec::as_slice)
     }
 }
@@ -238,7 +240,7 @@ impl<'a> Runs<'a> {
         let is_right = matcher::output_matches(expected, &printed);
         if !is_right {
             let mended = matcher::mend_output(expected, &printed);
-            let first_wrong = crate::text::line_ranges(expected)
+            let first_wrong = dtrun_document::text::line_ranges(expected)
                 .zip(mended.lines())
                 .find(|(line, right)| expected[line.clone()].trim_end() != *right);
             let at = first_wrong
@@ -246,7 +248,7 @@ impl<'a> Runs<'a> {
                 .or_else(|| fence.body.location(0..expected.len()));
             let finding = Finding::new(
                 "this block prints something else",
-                at.or_else(|| Some(fence.at.location(usize::MAX))),
+                at.or_else(|| Some(fence.at.rest_of_line())),
             );
             judgement.fail(
                 Failure::Mismatch,
@@ -256,11 +258,11 @@ impl<'a> Runs<'a> {
                 },
             );
         }
-        judgement.seen.push(Seen {
+        judgement.seen.push(BlessCandidate {
             prompt: None,
-            shown: Shown {
+            shown: PromptOutput {
                 printed,
-                ..Shown::default()
+                ..PromptOutput::default()
             },
             panic: None,
             is_right,

@@ -2,20 +2,23 @@
 
 use std::collections::HashMap;
 
+use dtrun_document::{
+    markdown::{
+        Block,
+        transcript::{
+            Expected, ExpectedFailure, Prompt, PromptOutput, Transcript, is_comment, panic_matches,
+        },
+    },
+    matcher,
+};
+
 use super::{
-    Judgement, Probes, Seen, build,
+    BlessCandidate, Judgement, Probes, build,
     crash::{self, End},
     places,
     run::{Observed, Runs},
 };
-use crate::{
-    Failure, Finding, Status,
-    document::Block,
-    execute::Rejection,
-    matcher::{self, Shown},
-    program::Owner,
-    transcript::{Expected, ExpectedFailure, Prompt, Transcript, is_comment, panic_matches},
-};
+use crate::{Failure, Finding, Status, execute::Rejection, plan::program::Owner};
 
 /// `observed` is the transcript's ordinary run, unless it was only compiled.
 pub(super) fn judge(
@@ -114,7 +117,7 @@ pub(super) fn check_finished(
 fn check_text(
     number: usize,
     expected: &Expected,
-    shown: Shown,
+    shown: PromptOutput,
     panic: Option<(&str, &str)>,
     judgement: &mut Judgement,
 ) {
@@ -160,9 +163,13 @@ fn check_text(
             },
         );
     }
-    let shown = if is_stated { shown } else { Shown::default() };
+    let shown = if is_stated {
+        shown
+    } else {
+        PromptOutput::default()
+    };
     let panic = panic.map(|(_, message)| message.to_owned());
-    judgement.seen.push(Seen {
+    judgement.seen.push(BlessCandidate {
         prompt: Some(number),
         shown,
         panic,

@@ -1,15 +1,16 @@
 //! Decides, before anything is compiled, whether a block is to be checked on a platform.
 
+use dtrun_document::{
+    input_limits,
+    markdown::{Block, directive::Name},
+    rust::syntax::Snippet,
+};
 use dtrun_targets::Target;
 
-use super::Material;
+use super::AnalyzedDocument;
 use crate::{
     Error, Expect, Finding, Problem, Skip,
-    directive::{Name, is_for},
-    document::Block,
-    input_limits,
-    project::Environment,
-    shape::Snippet,
+    workspace::project::{BuildEnv, is_for},
 };
 
 #[derive(Debug, Clone)]
@@ -52,9 +53,9 @@ pub(super) fn without_build(block: &Block, target: &Target) -> Option<Skip> {
 }
 
 pub(super) fn admit(
-    material: &Material,
+    material: &AnalyzedDocument,
     index: usize,
-    environment: &Environment,
+    environment: &BuildEnv,
 ) -> Result<Admission, Error> {
     let block = material.block(index);
     let is_off = |feature: &Name| !environment.build.features.contains(&feature.text);
@@ -115,7 +116,7 @@ pub(super) fn admit(
 }
 
 /// Warnings about code that a block holds but that is never tested.
-pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
+pub(crate) fn warnings(material: &AnalyzedDocument, index: usize) -> Vec<Problem> {
     let block = material.block(index);
     let mut found = Vec::new();
     for Snippet { code, shape } in &material.snippets[index] {
@@ -123,10 +124,10 @@ pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
             && !block.directives.test_harness
         {
             let message = "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them";
-            found.push(Problem {
-                at: code.location(at..at + "#[test]".len()),
-                ..Problem::warning(block.location(), message)
-            });
+            found.push(
+                Problem::warning(block.location(), message)
+                    .inside_at(code.location(at..at + "#[test]".len())),
+            );
         }
     }
     for name in block
@@ -140,10 +141,7 @@ pub(crate) fn warnings(material: &Material, index: usize) -> Vec<Problem> {
             "`{}` names no visible file; hidden and git-ignored files are never copied",
             name.text
         );
-        found.push(Problem {
-            at: Some(name.at.clone()),
-            ..Problem::warning(block.location(), message)
-        });
+        found.push(Problem::warning(block.location(), message).inside_at(Some(name.at.clone())));
     }
     found
 }

@@ -2,23 +2,22 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use dtrun_document::{input_limits, markdown::directive::Scope};
 use dtrun_targets::{Execution, Target};
 
 use super::{
-    Material, Unit,
+    AnalyzedDocument, Unit,
     admit::{self, Admission},
     partial,
 };
 use crate::{
     Error, Expect, Problem, Skip,
-    directive::Scope,
-    input_limits,
-    program::{Part, Role},
-    project::Builds,
+    plan::program::{Part, Role},
+    workspace::project::Builds,
 };
 
 /// A cluster on one platform.
-pub(crate) struct Lane<'a> {
+pub(crate) struct PlatformPlan<'a> {
     pub(crate) target: &'a Target,
     /// Whether blocks are run on the platform, and not only compiled.
     pub(crate) runs: bool,
@@ -46,7 +45,7 @@ enum Shared<'a> {
 }
 
 struct Planner<'a> {
-    material: &'a Material<'a>,
+    material: &'a AnalyzedDocument<'a>,
     cases: BTreeMap<usize, Admission>,
     setups: Members,
     modules: Vec<usize>,
@@ -55,22 +54,23 @@ struct Planner<'a> {
     leaves: Vec<(usize, usize)>,
 }
 
-impl<'a> Lane<'a> {
+impl<'a> PlatformPlan<'a> {
     pub(crate) fn plan(
-        material: &'a Material<'a>,
+        material: &'a AnalyzedDocument<'a>,
         blocks: &[usize],
         wanted: HashSet<usize>,
         target: &'a Target,
         builds: &'a Builds,
     ) -> Result<Self, Error> {
-        let Some(environment) = builds.environment(material.site, &target.platform) else {
+        let Some(environment) = builds.environment(material.package_context, &target.platform)
+        else {
             let skip = |index| {
                 Admission::Skip(
                     admit::without_build(material.block(index), target).unwrap_or(Skip::Blocked),
                 )
             };
             let cases = blocks.iter().map(|&index| (index, skip(index))).collect();
-            let obstacles = builds.errors(material.site, &target.platform);
+            let obstacles = builds.errors(material.package_context, &target.platform);
             return Ok(Self {
                 target,
                 runs: false,
@@ -254,7 +254,7 @@ impl<'a> Planner<'a> {
                 is_emptied: false,
             })
         };
-        let mut program = Vec::from_iter(configured(&self.material.settings.predef));
+        let mut program = Vec::from_iter(configured(&self.material.predef));
         program.extend(self.parts(
             if has_setup { &self.setups.blocks } else { &[] },
             Role::Prelude,

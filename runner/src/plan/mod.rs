@@ -1,55 +1,59 @@
 //! Turns blocks into cases, and cases into the programs that decide them.
 //!
-//! Blocks that can affect each other form a [`Cluster`]. On each platform a cluster has a
-//! [`Lane`], which holds a case for each block and the [`Unit`]s to compile and run.
+//! Blocks that can affect each other form a [`BlockGroup`]. On each platform a cluster has a
+//! [`PlatformPlan`], which holds a case for each block and the [`Unit`]s to compile and run.
 
 mod admit;
 mod lane;
 mod partial;
+pub(crate) mod program;
 mod staging;
 mod unit;
 
 use std::sync::Arc;
 
-pub(crate) use admit::{Admission, warnings};
-pub(crate) use lane::Lane;
+use dtrun_document::{
+    markdown::{Block, Document, directive::Scope},
+    rust::syntax::Snippet,
+};
 use rayon::prelude::*;
+
+use crate::{
+    config::Grant,
+    workspace::{project::PackageContext, settings::Settings},
+};
+
+pub(crate) use admit::{Admission, warnings};
+pub(crate) use lane::PlatformPlan;
 pub(crate) use staging::Staged;
 pub(crate) use unit::{Batching, Run, Unit};
 
-use crate::{
-    config::{Grant, Settings},
-    directive::Scope,
-    document::{Block, Document},
-    project::Site,
-    shape::Snippet,
-};
-
 /// A document, with its code analysed and the settings that apply to it.
-pub(crate) struct Material<'a> {
+pub(crate) struct AnalyzedDocument<'a> {
     /// The number of the document in the run.
     pub(crate) number: usize,
     pub(crate) document: &'a Document,
-    pub(crate) site: &'a Arc<Site>,
+    pub(crate) package_context: &'a Arc<PackageContext>,
     pub(crate) settings: &'a Settings,
     pub(crate) grant: Grant,
     /// For each block: its code, or that of each prompt.
     pub(crate) snippets: Vec<Vec<Snippet>>,
+    pub(crate) predef: Vec<Snippet>,
     pub(crate) bindings: Vec<Snippet>,
 }
 
 /// Blocks that are judged together, with a lane for each platform.
-pub(crate) struct Cluster<'a> {
-    pub(crate) material: &'a Material<'a>,
+pub(crate) struct BlockGroup<'a> {
+    pub(crate) material: &'a AnalyzedDocument<'a>,
     pub(crate) blocks: Vec<usize>,
-    pub(crate) lanes: Vec<Lane<'a>>,
+    pub(crate) lanes: Vec<PlatformPlan<'a>>,
 }
 
-impl<'a> Material<'a> {
+impl<'a> AnalyzedDocument<'a> {
     pub(crate) fn new(
         number: usize,
         document: &'a Document,
-        site: &'a Arc<Site>,
+        package_context: &'a Arc<PackageContext>,
         settings: &'a Settings,
     ) -> Self {
         let analyse = |block: &Block| match &block.transcript {
@@ -62,17 +66,18 @@ impl<'a> Material<'a> {
             Some(Err(_)) => Vec::new(),
             None => vec![Snippet::new(block.code.clone())],
         };
-        let library = site
+        let library = package_context
             .package
             .as_ref()
             .map(|package| package.library_name.as_str());
         Self {
             number,
             document,
-            site,
+            package_context,
             settings,
             grant: settings.grant_for(&document.file.path),
             snippets: document.blocks.par_iter().map(analyse).collect(),
+            predef: settings.predef.iter().map(Snippet::lenient).collect(),
             bindings: settings
                 .bindings_for(document, library)
                 .map(Snippet::lenient)

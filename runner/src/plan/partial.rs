@@ -3,11 +3,11 @@
 //! Braces hide most of a later block from an earlier one. They cannot hide an `impl`, which holds in
 //! the whole crate, nor a prompt that is meant not to compile.
 
+use dtrun_document::{markdown::transcript::ExpectedFailure, rust::syntax::EarlierCode};
+
 use crate::{
     Expect,
-    program::{Part, Role},
-    shape::EarlierCode,
-    transcript::ExpectedFailure,
+    plan::program::{Part, Role},
 };
 
 /// Splits a chain before each member whose `impl`s could change what the members before it mean.

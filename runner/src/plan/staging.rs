@@ -5,8 +5,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::Material;
-use crate::{document::Block, program::Part};
+use dtrun_document::markdown::Block;
+
+use super::AnalyzedDocument;
+use crate::plan::program::Part;
 
 /// A literal that names a folder with more files than this is taken to be a coincidence.
 const MOST_IN_NAMED_FOLDER: usize = 1000;
@@ -15,9 +17,9 @@ const MOST_IN_NAMED_FOLDER: usize = 1000;
 pub(crate) type Staged = BTreeMap<PathBuf, PathBuf>;
 
 /// Where a block's relative paths start: where `cargo test` runs it, else beside its document.
-fn bases<'a>(material: &'a Material, block: &'a Block) -> impl Iterator<Item = &'a Path> {
+fn bases<'a>(material: &'a AnalyzedDocument, block: &'a Block) -> impl Iterator<Item = &'a Path> {
     [
-        Some(material.site.folder.as_path()),
+        Some(material.package_context.folder.as_path()),
         block.fence.at.file.path.parent(),
     ]
     .into_iter()
@@ -25,7 +27,7 @@ fn bases<'a>(material: &'a Material, block: &'a Block) -> impl Iterator<Item = &
 }
 
 /// The visible files at or below a relative path.
-fn named(material: &Material, base: &Path, name: &str) -> Vec<(PathBuf, PathBuf)> {
+fn named(material: &AnalyzedDocument, base: &Path, name: &str) -> Vec<(PathBuf, PathBuf)> {
     let relative: PathBuf = Path::new(name)
         .components()
         .filter(|part| *part != Component::CurDir)
@@ -36,21 +38,24 @@ fn named(material: &Material, base: &Path, name: &str) -> Vec<(PathBuf, PathBuf)
     if !stays_inside || relative.as_os_str().is_empty() || !base.join(&relative).exists() {
         return Vec::new();
     }
-    let files = material.site.checkout.visible_below(&base.join(relative));
+    let files = material
+        .package_context
+        .checkout
+        .visible_below(&base.join(relative));
     files
         .filter_map(|file| Some((file.strip_prefix(base).ok()?.to_owned(), file.to_owned())))
         .collect()
 }
 
-fn matching(material: &Material, base: &Path, pattern: &str) -> Vec<(PathBuf, PathBuf)> {
+fn matching(material: &AnalyzedDocument, base: &Path, pattern: &str) -> Vec<(PathBuf, PathBuf)> {
     if !pattern.contains(['*', '?', '[', '{']) {
         return named(material, base, pattern);
     }
-    let Ok(glob) = crate::config::glob(pattern) else {
+    let Ok(glob) = crate::files::glob(pattern) else {
         return Vec::new();
     };
     let files = material
-        .site
+        .package_context
         .checkout
         .visible_below(base)
         .filter_map(|file| Some((file.strip_prefix(base).ok()?, file)));
@@ -61,14 +66,18 @@ fn matching(material: &Material, base: &Path, pattern: &str) -> Vec<(PathBuf, Pa
 }
 
 /// The files that an entry of `files=` lists.
-pub(super) fn listed(material: &Material, block: &Block, pattern: &str) -> Vec<(PathBuf, PathBuf)> {
+pub(super) fn listed(
+    material: &AnalyzedDocument,
+    block: &Block,
+    pattern: &str,
+) -> Vec<(PathBuf, PathBuf)> {
     bases(material, block)
         .map(|base| matching(material, base, pattern))
         .find(|files| !files.is_empty())
         .unwrap_or_default()
 }
 
-pub(super) fn staged(material: &Material, parts: &[Part], subject: &Block) -> Staged {
+pub(super) fn staged(material: &AnalyzedDocument, parts: &[Part], subject: &Block) -> Staged {
     let settings = material.settings;
     let mut staged: Staged = settings
         .files

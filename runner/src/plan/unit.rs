@@ -5,22 +5,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use dtrun_document::{
+    markdown::{Block, transcript::ExpectedFailure},
+    text::Edition,
+};
 use dtrun_sandbox::Limits;
 use dtrun_targets::Emit;
 
-use super::{Material, Staged, staging};
+use super::{AnalyzedDocument, Staged, staging};
 use crate::{
     Error, Expect,
-    cache::{Key, KeyBuilder},
-    document::Block,
-    program::{self, Owner, Part, Program, Recipe, Role},
-    project::Environment,
-    transcript::ExpectedFailure,
+    files::{Digest, DigestBuilder},
+    plan::program::{self, Owner, Part, Program, Recipe, Role},
+    workspace::project::BuildEnv,
 };
 
 pub(crate) struct Unit<'a> {
-    pub(crate) material: &'a Material<'a>,
-    pub(crate) environment: &'a Environment,
+    pub(crate) material: &'a AnalyzedDocument<'a>,
+    pub(crate) environment: &'a BuildEnv,
     pub(crate) parts: Vec<Part<'a>>,
     /// The prompt at which it ends, if it is only there to show whether the transcript compiles so far.
     pub(crate) probe: Option<usize>,
@@ -29,12 +31,12 @@ pub(crate) struct Unit<'a> {
     pub(crate) program: Program,
     /// What rustc calls the program: the document, so that includes are relative to it.
     pub(crate) name: PathBuf,
-    pub(crate) edition: &'a str,
+    pub(crate) edition: Edition,
     pub(crate) test_harness: bool,
     pub(crate) runs: Vec<Run>,
     pub(crate) staged: Staged,
     pub(crate) batching: Batching,
-    pub(crate) key: Key,
+    pub(crate) key: Digest,
 }
 
 /// Whether a verdict may come from a crate that the program shares with others.
@@ -60,8 +62,8 @@ pub(crate) struct Run {
 
 impl<'a> Unit<'a> {
     pub(crate) fn new(
-        material: &'a Material<'a>,
-        environment: &'a Environment,
+        material: &'a AnalyzedDocument<'a>,
+        environment: &'a BuildEnv,
         parts: Vec<Part<'a>>,
         probe: Option<usize>,
     ) -> Result<Self, Error> {
@@ -72,12 +74,7 @@ impl<'a> Unit<'a> {
             .collect();
         let (_, first) = subjects[0];
         let context = &material.document.context;
-        let edition = first
-            .directives
-            .edition
-            .or(material.settings.edition)
-            .or(context.edition)
-            .unwrap_or(&material.site.edition);
+        let edition = material.document.edition_of(first);
         let is_only_compiled = probe.is_some() || parts.iter().any(|part| part.is_emptied);
         let runs = !is_only_compiled
             && environment.target.runs()
@@ -124,7 +121,9 @@ impl<'a> Unit<'a> {
             }
             // In edition 2015 a module resolves imports otherwise, and a message may name the module.
             Expect::FailsCompile
-                if may_implement() || edition == "2015" || first.directives.message.is_some() =>
+                if may_implement()
+                    || edition == Edition::E2015
+                    || first.directives.message.is_some() =>
             {
                 Batching::Never
             }
@@ -136,7 +135,9 @@ impl<'a> Unit<'a> {
             .as_deref()
             .unwrap_or(&first.fence.at.file.path);
         let mut unit = Self {
-            name: spelt_apart(name.strip_prefix(&environment.build.cwd).unwrap_or(name)),
+            name: distinct_from_library_path(
+                name.strip_prefix(&environment.build.cwd).unwrap_or(name),
+            ),
             edition,
             test_harness: first.directives.test_harness,
             runs: if runs {
@@ -146,7 +147,7 @@ impl<'a> Unit<'a> {
             },
             staged: staging::staged(material, &parts, first),
             batching,
-            key: Key::default(),
+            key: Digest::default(),
             material,
             environment,
             parts,
@@ -235,8 +236,8 @@ impl<'a> Unit<'a> {
             .collect()
     }
 
-    fn compute_key(&self) -> Result<Key, Error> {
-        let mut key = KeyBuilder::new();
+    fn compute_key(&self) -> Result<Digest, Error> {
+        let mut key = DigestBuilder::new();
         key.add(self.environment.fingerprint)
             .add(self.program.text.as_str())
             .add(self.name.as_os_str().as_encoded_bytes());
@@ -266,28 +267,28 @@ impl<'a> Unit<'a> {
             });
         }
         // rustc does not know what a procedural macro or the assembler reads, so all files count.
-        let may_read_any = |snippet: &crate::shape::Snippet| {
+        let may_read_any = |snippet: &dtrun_document::rust::syntax::Snippet| {
             snippet.shape.mentions.reads_unlisted
                 || snippet.shape.mentions.calls_macros && self.environment.build.has_proc_macros
         };
-        if self.material.site.cache.is_some()
+        if self.material.package_context.cache.is_some()
             && self
                 .parts
                 .iter()
                 .flat_map(|part| part.snippets)
                 .any(may_read_any)
         {
-            key.add(self.material.site.checkout.data_stamp());
+            key.add(self.material.package_context.checkout.data_stamp());
         }
         for (copy, file) in &self.staged {
             key.add(copy.as_os_str().as_encoded_bytes())
-                .add(self.material.site.checkout.digest(file)?);
+                .add(self.material.package_context.checkout.digest(file)?);
         }
         Ok(key.finish())
     }
 }
 
-impl Material<'_> {
+impl AnalyzedDocument<'_> {
     /// The limits on running a block. Its directives can only lower them.
     pub(crate) fn limits_for(&self, block: &Block) -> Limits {
         let limits = self.settings.run_limits;
@@ -307,13 +308,17 @@ impl Material<'_> {
 
 /// The same file, with a `.` before its name. A doc comment's file is also the library's, and places
 /// in the program must not be taken for places in the library.
-fn spelt_apart(path: &Path) -> PathBuf {
+fn distinct_from_library_path(path: &Path) -> PathBuf {
     path.with_file_name(".")
         .join(path.file_name().unwrap_or_default())
 }
 
 /// A run for each set of limits among the subjects, and one for each prompt that should panic.
-fn runs_for(material: &Material, program: &Program, subjects: &[(usize, &Block)]) -> Vec<Run> {
+fn runs_for(
+    material: &AnalyzedDocument,
+    program: &Program,
+    subjects: &[(usize, &Block)],
+) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for &(index, block) in subjects.iter().rev().filter(|(_, block)| block.runs()) {
         let limits = material.limits_for(block);

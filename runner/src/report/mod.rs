@@ -1,13 +1,10 @@
 //! What a run tells its caller: a stream of [`Event`]s, and the [`Report`] that sums them up.
 
-mod location;
-mod problem;
 mod summary;
 mod verdict;
 
-pub(crate) use location::Excerpt;
-pub use location::Location;
-pub use problem::{Problem, Severity};
+use dtrun_document::text::Problem;
+
 pub use summary::{Protections, Summary};
 pub(crate) use verdict::BlockId;
 pub use verdict::{Failure, Finding, Skip, Status, Verdict};

@@ -2,8 +2,9 @@
 
 use std::{fmt, time::Duration};
 
+use dtrun_document::text::counted;
+
 use super::{Status, Verdict};
-use crate::text::counted;
 
 /// The totals of a run. A block counts once on each platform.
 #[derive(Debug, Clone, Default)]

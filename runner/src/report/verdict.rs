@@ -2,8 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use super::Location;
-use crate::Expect;
+use crate::{Expect, Location};
 
 /// One block's result on one platform.
 #[derive(Debug, Clone)]

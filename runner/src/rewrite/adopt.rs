@@ -1,14 +1,15 @@
 //! `dtrun adopt`: marks the blocks that fail today, so that a project starts green.
 
+use dtrun_document::markdown::Block;
+
 use super::{Change, Proposal, Rewrite};
 use crate::{
     Failure, Problem, Status,
-    document::Block,
-    judge::{Judged, Judgement},
-    plan::Cluster,
+    judge::{Judgement, PlatformVerdicts},
+    plan::BlockGroup,
 };
 
-pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
+pub(crate) fn propose(cluster: &BlockGroup, judged: &[PlatformVerdicts]) -> Proposal {
     let mut proposal = Proposal::default();
     for &index in &cluster.blocks {
         let block = cluster.material.block(index);

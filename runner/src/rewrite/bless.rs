@@ -1,14 +1,19 @@
 //! `--bless`: rewrites wrong expected text to what every platform showed.
 
+use dtrun_document::{
+    markdown::{
+        Block, Fence, is_hidden,
+        transcript::{self, Expected, ExpectedFailure, Transcript, is_comment},
+    },
+    matcher,
+    text::MappedText,
+};
+
 use super::{Change, Proposal, Rewrite};
 use crate::{
     Failure, Location, Problem, Status,
-    document::{Block, Fence, is_hidden},
-    judge::{Judged, Judgement, Seen},
-    matcher,
-    plan::Cluster,
-    text::MappedText,
-    transcript::{self, Expected, ExpectedFailure, Transcript, is_comment},
+    judge::{BlessCandidate, Judgement, PlatformVerdicts},
+    plan::BlockGroup,
 };
 
 /// Why wrong expected text is left as it is.
@@ -45,7 +50,7 @@ impl Obstacle {
     }
 }
 
-pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
+pub(crate) fn propose(cluster: &BlockGroup, judged: &[PlatformVerdicts]) -> Proposal {
     let mut proposal = Proposal::default();
     for &index in &cluster.blocks {
         let (mut seen, mut platforms) = (Vec::new(), 0);
@@ -64,7 +69,7 @@ pub(crate) fn propose(cluster: &Cluster, judged: &[Judged]) -> Proposal {
                 Ok(rewrite) => proposal.rewrites.extend(rewrite),
                 Err(obstacle) => proposal
                     .left
-                    .push(obstacle.warning(fence.at.location(usize::MAX))),
+                    .push(obstacle.warning(fence.at.rest_of_line())),
             }
         } else if let Some(transcript) = block.valid_transcript() {
             proposal.append(prompts(block, transcript, &seen, platforms));
@@ -85,7 +90,11 @@ fn is_cut_short(judgement: &Judgement) -> bool {
 }
 
 /// `platforms` is how many must have shown the output for it to be blessed.
-fn output(fence: &Fence, seen: &[&Seen], platforms: usize) -> Result<Option<Rewrite>, Obstacle> {
+fn output(
+    fence: &Fence,
+    seen: &[&BlessCandidate],
+    platforms: usize,
+) -> Result<Option<Rewrite>, Obstacle> {
     let Some(wrong) = seen.iter().find(|seen| !seen.is_right) else {
         return Ok(None);
     };
@@ -112,7 +121,12 @@ fn output(fence: &Fence, seen: &[&Seen], platforms: usize) -> Result<Option<Rewr
 }
 
 /// `platforms` is how many must have shown a prompt for it to be blessed.
-fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) -> Proposal {
+fn prompts(
+    block: &Block,
+    old: &Transcript,
+    seen: &[&BlessCandidate],
+    platforms: usize,
+) -> Proposal {
     let mut proposal = Proposal::default();
     let mut lines: Vec<_> = block
         .fence
@@ -171,7 +185,7 @@ fn prompts(block: &Block, old: &Transcript, seen: &[&Seen], platforms: usize) ->
 fn replacement(
     expected: &Expected,
     written: &[String],
-    wrong: &Seen,
+    wrong: &BlessCandidate,
 ) -> Result<Vec<String>, Obstacle> {
     let new: Vec<_> = mended(expected, wrong).into_iter().map(escaped).collect();
     let first = new
@@ -243,7 +257,7 @@ fn may_be_code(line: &str) -> bool {
         || after_number.starts_with('>') && after_number.len() < line.trim_start().len()
 }
 
-fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
+fn mended(expected: &Expected, seen: &BlessCandidate) -> Vec<String> {
     let mut lines: Vec<_> = matcher::mend_prompt(&expected.text, &seen.shown)
         .lines()
         .map(str::to_owned)
@@ -272,7 +286,7 @@ fn mended(expected: &Expected, seen: &Seen) -> Vec<String> {
 
 /// Reads the new text as a transcript would, since what a prompt prints can look like a prompt or
 /// an expected panic.
-fn is_right_for_all(lines: &[String], seen: &[&Seen]) -> bool {
+fn is_right_for_all(lines: &[String], seen: &[&BlessCandidate]) -> bool {
     let Some(transcript) = parsed(&format!("1> x\n{}\n", lines.join("\n"))) else {
         return false;
     };

@@ -9,19 +9,22 @@ use std::{
     path::Path,
 };
 
+use dtrun_document::{
+    edits::is_body_in_one_piece,
+    markdown::{Block, is_hidden, transcript::Strings},
+    rust::syntax::Snippet,
+    text::{Edition, MappedText},
+};
 use proc_macro2::{TokenStream, TokenTree};
-
 use rayon::prelude::*;
 
-use super::{Change, Proposal, Rewrite, edits::is_body_in_one_piece};
+use super::{Change, Proposal, Rewrite};
 use crate::{
     Error, Problem,
-    collect::{Collection, Entry},
-    document::{Block, is_hidden},
-    project::Project,
-    shape::Snippet,
-    text::MappedText,
-    transcript::Strings,
+    workspace::{
+        collect::{Collection, SelectedDocument},
+        project::Project,
+    },
 };
 
 const OPENING: &str = "fn __dtrun_block() {";
@@ -32,7 +35,7 @@ const CHUNK: usize = 200;
 struct Rustfmt<'a> {
     project: &'a Project<'a>,
     folder: &'a Path,
-    edition: &'a str,
+    edition: Edition,
     /// One level of indentation, which the wrapper adds.
     indent: String,
     width: usize,
@@ -43,7 +46,7 @@ pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<boo
     let entries = collection
         .entries
         .iter()
-        .filter(|entry| entry.site.settings.format);
+        .filter(|entry| entry.package_context.settings.format);
     let Proposal { rewrites, left } = proposal_for(project, entries)?;
     let applied = super::apply(&rewrites)?;
     if !left.is_empty() {
@@ -59,10 +62,15 @@ pub(crate) fn propose(project: &Project, collection: &Collection) -> Result<Prop
 
 fn proposal_for<'a>(
     project: &Project,
-    entries: impl Iterator<Item = &'a Entry>,
+    entries: impl Iterator<Item = &'a SelectedDocument>,
 ) -> Result<Proposal, Error> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for entry @ Entry { document, site, .. } in entries {
+    for entry @ SelectedDocument {
+        document,
+        package_context,
+        ..
+    } in entries
+    {
         for block in entry.wanted_blocks().filter(|block| {
             !block.directives.noformat && block.transcript.is_none() && block.gaps.is_empty()
         }) {
@@ -78,23 +86,18 @@ fn proposal_for<'a>(
             // rustfmt quotes a file that it cannot parse, so a link must not lead it to a private one.
             if let Some(file) = file.as_ref().filter(|file| {
                 file.is_symlink()
-                    && file.starts_with(&site.checkout.root)
+                    && file.starts_with(&package_context.checkout.root)
                     && project.host.is_untrusted
             }) {
-                site.checkout.load(file)?;
+                package_context.checkout.load(file)?;
             }
             let folder = file.as_ref().and_then(|file| {
                 path.ancestors()
                     .find(|folder| Some(*folder) == file.parent())
             });
-            let edition = block
-                .directives
-                .edition
-                .or(site.settings.edition)
-                .or(document.context.edition)
-                .unwrap_or(&site.edition);
+            let edition = document.edition_of(block);
             groups
-                .entry((folder.unwrap_or(&site.checkout.root), edition))
+                .entry((folder.unwrap_or(&package_context.checkout.root), edition))
                 .or_default()
                 .push(block);
         }
@@ -118,7 +121,7 @@ fn proposal_for<'a>(
 }
 
 impl<'a> Rustfmt<'a> {
-    fn new(project: &'a Project, folder: &'a Path, edition: &'a str) -> Result<Self, Error> {
+    fn new(project: &'a Project, folder: &'a Path, edition: Edition) -> Result<Self, Error> {
         let answer = project.host.toolchain()?.rustfmt(
             folder,
             &["--print-config", "current", "block.rs"],
@@ -186,7 +189,7 @@ impl<'a> Rustfmt<'a> {
         let config = format!("max_width={},newline_style=Unix", self.width);
         let args = [
             "--edition",
-            self.edition,
+            self.edition.as_str(),
             "--color",
             "never",
             "--config",

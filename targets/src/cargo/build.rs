@@ -15,7 +15,7 @@ use super::{
 use crate::{Error, Platform, Target, entries, file_name, stamp};
 
 /// What the blocks of one package are compiled against, on one target.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub struct Build {
     /// rustc's flags for a block.
     pub flags: Vec<String>,
@@ -42,7 +42,7 @@ pub struct Build {
 }
 
 /// A dependency that blocks cannot use on some target.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct AbsentCrate {
     /// Its name in code.
     pub name: String,
@@ -51,7 +51,7 @@ pub struct AbsentCrate {
 }
 
 /// A package's library.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Library {
     /// Its name in code.
     pub name: String,

@@ -17,7 +17,7 @@ use crate::{Target, entries, file_name, object_file, unstable};
 const METADATA: &[u8] = b"lib.rmeta";
 
 /// A crate whose build script asks for a native library to be linked.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct NativeLink {
     pub(super) crate_name: String,
     pub(super) library: String,

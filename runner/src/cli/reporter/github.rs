@@ -6,7 +6,7 @@ use super::matrix::{Matrix, escaped};
 use crate::{
     Error, Event, Location, Report, Status,
     cli::console::{inert, without_hash_commands},
-    project::paths,
+    files::paths,
 };
 
 /// GitHub drops a job summary of more than 1 MiB.

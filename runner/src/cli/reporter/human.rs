@@ -114,10 +114,10 @@ impl<'a> Human<'a> {
         let OutputArgs { quiet, verbose, .. } = *self.output;
         match event {
             Event::Activity(activity) if verbose => {
-                self.console.say(&headed(GOOD, "", &inline(activity)))
+                self.console.say(&headed(GOOD, "", &inline(activity)));
             }
             Event::Activity(activity) if !quiet => {
-                self.console.show_progress(&inline(activity), None)
+                self.console.show_progress(&inline(activity), None);
             }
             Event::Progress { done, total } if !quiet => {
                 self.console

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use dtrun_document::markdown::Block;
 use serde::Serialize;
 
-use crate::{Event, Location, document::Block};
+use crate::{Event, Location};
 
 const VERSION: u32 = 1;
 

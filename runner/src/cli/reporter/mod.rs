@@ -9,13 +9,13 @@ mod snippet;
 
 use std::path::Path;
 
-pub(super) use human::{failure_line, status_line};
-
 use super::{
     args::{Format, OutputArgs},
     console::{Console, inline},
 };
 use crate::{Config, Error, Event, Report, Status};
+
+pub(super) use human::{failure_line, status_line};
 
 pub(super) struct Reporter<'a> {
     output: &'a OutputArgs,
@@ -72,7 +72,7 @@ impl<'a> Reporter<'a> {
             .for_each(|mistake| self.event(&Event::Problem(mistake)));
         self.human.error(&format!(
             "nothing was checked, because of {}",
-            crate::text::counted(mistakes.len(), "mistake")
+            dtrun_document::text::counted(mistakes.len(), "mistake")
         ));
     }
 

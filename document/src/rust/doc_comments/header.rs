@@ -1,0 +1,165 @@
+//! Tells, from its first tokens, what the thing after some attributes is.
+
+use proc_macro2::{Delimiter, TokenTree};
+
+use crate::rust::syntax::tokens::{is_punct, is_word};
+
+/// The start of an item, field or variant.
+pub(super) struct Header {
+    /// Empty if it has none.
+    pub(super) name: String,
+    pub(super) body: Body,
+}
+
+/// What an item has between its own brackets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Body {
+    /// Fields or variants.
+    Members,
+    Items,
+    Statements,
+    /// It has no body, so any braces in it belong to an expression.
+    Absent,
+    Unknown,
+}
+
+impl Header {
+    fn new(name: &str, body: Body) -> Self {
+        Self {
+            name: name.to_owned(),
+            body,
+        }
+    }
+
+    /// For something that has docs, in a syntax that dtrun does not know.
+    pub(super) fn unknown() -> Self {
+        Self::new("", Body::Unknown)
+    }
+}
+
+/// Empty if the token is not a word.
+fn word(token: Option<&TokenTree>) -> String {
+    match token {
+        Some(TokenTree::Ident(word)) => word.to_string(),
+        _ => String::new(),
+    }
+}
+
+fn is_group(token: Option<&TokenTree>) -> bool {
+    matches!(token, Some(TokenTree::Group(_)))
+}
+
+fn without_visibility(tokens: &[TokenTree]) -> &[TokenTree] {
+    if !is_word(tokens.first(), "pub") {
+        tokens
+    } else if is_group(tokens.get(1)) {
+        &tokens[2..]
+    } else {
+        &tokens[1..]
+    }
+}
+
+/// The field or variant that starts here. A lifetime starts neither: it is a parameter in `for<..>`.
+pub(super) fn member(tokens: &[TokenTree]) -> Option<Header> {
+    if is_punct(tokens.first(), '\'') {
+        return None;
+    }
+    let tokens = without_visibility(tokens);
+    let body = if is_group(tokens.get(1)) {
+        Body::Members
+    } else {
+        Body::Absent
+    };
+    Some(Header::new(&word(tokens.first()), body))
+}
+
+/// The item that starts here, if it is of a known kind.
+pub(super) fn item(tokens: &[TokenTree]) -> Option<Header> {
+    let mut tokens = without_visibility(tokens);
+    loop {
+        let (first, second) = (word(tokens.first()), word(tokens.get(1)));
+        match (first.as_str(), second.as_str()) {
+            ("extern", "crate") | ("static", "mut") => {
+                return Some(Header::new(&word(tokens.get(2)), Body::Absent));
+            }
+            ("macro_rules", _) => return Some(Header::new(&word(tokens.get(2)), Body::Absent)),
+            ("extern", _) => {
+                let has_abi = matches!(tokens.get(1), Some(TokenTree::Literal(_)));
+                tokens = &tokens[1 + usize::from(has_abi)..];
+                if is_group(tokens.first()) {
+                    return Some(Header::new("", Body::Items));
+                }
+            }
+            ("impl", _) => return Some(Header::new(&implemented_type(&tokens[1..]), Body::Items)),
+            ("use", _) => return Some(Header::new("", Body::Absent)),
+            (_, "" | "as" | "if" | "move") => return None,
+            ("unsafe" | "async" | "default" | "safe" | "auto", _)
+            | ("const", "fn" | "unsafe" | "async" | "extern" | "trait" | "impl") => {
+                tokens = &tokens[1..];
+            }
+            ("struct" | "enum" | "union", name) => return Some(Header::new(name, Body::Members)),
+            ("mod" | "trait", name) => return Some(Header::new(name, Body::Items)),
+            ("fn", name) => return Some(Header::new(name, Body::Statements)),
+            ("type" | "const" | "static" | "macro", name) => {
+                return Some(Header::new(name, Body::Absent));
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// Whether what starts here, and is no known item, is surely a statement, expression or pattern.
+/// Any other syntax that opens with `pub` or with two words is taken for a new kind of item.
+pub(super) fn is_statement(tokens: &[TokenTree]) -> bool {
+    const OPENING_WORDS: [&str; 13] = [
+        "let", "if", "match", "for", "while", "return", "break", "yield", "become", "move", "mut",
+        "ref", "box",
+    ];
+    let (first, second) = (word(tokens.first()), word(tokens.get(1)));
+    if first == "pub" {
+        return false;
+    }
+    first.is_empty()
+        || OPENING_WORDS.contains(&first.as_str())
+        || matches!(second.as_str(), "" | "as" | "if" | "move")
+}
+
+/// Whether a path and a `!` start here.
+pub(super) fn is_macro_call(tokens: &[TokenTree]) -> bool {
+    let mut may_be_name = true;
+    for token in tokens {
+        match token {
+            TokenTree::Ident(_) if may_be_name => may_be_name = false,
+            TokenTree::Punct(mark) if mark.as_char() == ':' => may_be_name = true,
+            TokenTree::Punct(mark) => return mark.as_char() == '!' && !may_be_name,
+            _ => return false,
+        }
+    }
+    false
+}
+
+/// The last name, outside angle brackets, of the type after `impl`.
+fn implemented_type(tokens: &[TokenTree]) -> String {
+    let (mut name, mut depth) = (String::new(), 0usize);
+    for (at, token) in tokens.iter().enumerate() {
+        match token {
+            TokenTree::Punct(mark) if mark.as_char() == '<' => depth += 1,
+            TokenTree::Punct(mark)
+                if mark.as_char() == '>' && !is_punct(tokens.get(at.wrapping_sub(1)), '-') =>
+            {
+                depth = depth.saturating_sub(1);
+            }
+            TokenTree::Group(body) if depth == 0 && body.delimiter() == Delimiter::Brace => break,
+            TokenTree::Ident(word) if word == "where" => break,
+            TokenTree::Ident(word) if depth == 0 => {
+                name = if word == "for" {
+                    String::new()
+                } else {
+                    word.to_string()
+                }
+            }
+            _ => {}
+        }
+    }
+    name
+}

@@ -1,0 +1,245 @@
+//! Follows a link of a chapter as a browser would, through the site that `mdbook build` writes.
+
+mod anchors;
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Origin, Outcome,
+    anchors::unreadable,
+    page::{Link, LinkKind},
+    target::Target,
+};
+use crate::{
+    files::paths,
+    workspace::book::{Book, Built},
+};
+
+/// Browsers give up after about as many.
+const MOST_REDIRECTS: usize = 20;
+
+/// A reader's way from one link to where it ends.
+struct Visit<'a> {
+    origin: &'a Origin<'a>,
+    book: &'a Book,
+}
+
+/// A file of the site, and its path there.
+struct Found {
+    path: PathBuf,
+    built: Built,
+}
+
+pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target) -> Outcome {
+    if written.is_external() || book.has_preprocessors && written.has_placeholder() {
+        return Outcome::LeftAlone;
+    }
+    let visit = Visit { origin, book };
+    let address = built_address(link, written.written);
+    let target = Target::parse(&address);
+    let own_page = book.site.page_of(origin.subject.path);
+    if target.path.is_empty() {
+        let found = Found {
+            path: own_page,
+            built: Built::Chapter(origin.subject.path.to_owned()),
+        };
+        return visit.arrive(&found, &target, 0);
+    }
+
+    let Some(path) = visit.resolve(&own_page, &target.path) else {
+        return visit.leave(written);
+    };
+    match visit.look_up(&path, &target) {
+        // Messages show the path as its author wrote it.
+        Some(found) => visit.arrive(
+            &found,
+            &Target {
+                path: written.path.clone(),
+                ..target
+            },
+            0,
+        ),
+        None => visit.miss(link, written, &target, &path),
+    }
+}
+
+/// The address that the built page has for a link.
+fn built_address(link: &Link, written: &str) -> String {
+    // Browsers read a backslash as a slash.
+    let address = written.replace('\\', "/");
+    if link.kind == LinkKind::HtmlResource || address.starts_with('#') {
+        return address;
+    }
+    // mdBook replaces the last `.md` wherever it stands, and keeps only an anchor that follows it.
+    match address.rsplit_once(".md") {
+        Some((before, after)) if after.starts_with('#') => format!("{before}.html{after}"),
+        Some((before, _)) => format!("{before}.html"),
+        None => address,
+    }
+}
+
+impl Visit<'_> {
+    /// The path in the site that an address on the page `from` means, unless it leaves the site.
+    fn resolve(&self, from: &Path, address: &str) -> Option<PathBuf> {
+        let (mut path, rest) = if address.starts_with('/') {
+            let on_server = Path::new(address.trim_start_matches('/'));
+            (
+                PathBuf::new(),
+                on_server
+                    .strip_prefix(self.book.site.place_on_server())
+                    .ok()?,
+            )
+        } else {
+            (from.with_file_name(""), Path::new(address))
+        };
+        for part in rest {
+            if part == ".." {
+                if !path.pop() {
+                    return None;
+                }
+            } else if part != "." {
+                path.push(part);
+            }
+        }
+        // `SUMMARY.md` may list a file from above the source folder, whose page is then above the site.
+        (!path.starts_with("..")).then_some(path)
+    }
+
+    /// What a web server answers for a path: that file, or the index of that folder.
+    fn look_up(&self, path: &Path, target: &Target) -> Option<Found> {
+        if !target.path.ends_with('/')
+            && let Some(built) = self.book.site.get(path)
+        {
+            return Some(Found {
+                path: path.to_owned(),
+                built,
+            });
+        }
+        let index = path.join("index.html");
+        Some(Found {
+            built: self.book.site.get(&index)?,
+            path: index,
+        })
+    }
+
+    /// Goes on from a file that exists, after so many redirects.
+    fn arrive(&self, found: &Found, target: &Target, redirects: usize) -> Outcome {
+        let moved = self.book.site.moved_anchor(&found.path, &target.anchor);
+        match (&found.built, moved) {
+            (Built::Chapter(_) | Built::Redirect(_), Some(address)) => {
+                self.redirect(found, target, &Target::parse(address), redirects)
+            }
+            (Built::Redirect(address), None) => {
+                // An anchor with no redirect of its own goes along to the new page.
+                let mut next = Target::parse(address);
+                if !target.anchor.is_empty() {
+                    next.anchor.clone_from(&target.anchor);
+                }
+                self.redirect(found, target, &next, redirects)
+            }
+            _ => self.find_anchor(found, target),
+        }
+    }
+
+    fn redirect(&self, from: &Found, target: &Target, next: &Target, redirects: usize) -> Outcome {
+        if redirects == MOST_REDIRECTS {
+            return Outcome::Dead("the redirects never end".to_owned());
+        }
+        if next.is_external() {
+            return Outcome::Live;
+        }
+        let path = if next.path.is_empty() {
+            Some(from.path.clone())
+        } else {
+            self.resolve(&from.path, &next.path)
+        };
+        let Some(path) = path else {
+            return Outcome::Live;
+        };
+        let outcome = match self.look_up(&path, next) {
+            // A move within a chapter does not load it again, so no further redirect is taken.
+            Some(found) if found.path == from.path && matches!(found.built, Built::Chapter(_)) => {
+                self.find_anchor(&found, next)
+            }
+            Some(found) => self.arrive(&found, next, redirects + 1),
+            None => Outcome::Dead(format!("the built book has no `{}`", path.display())),
+        };
+        match outcome {
+            Outcome::Dead(why) if redirects == 0 => Outcome::Dead(format!(
+                "`{}` is redirected to `{}`, but {why}",
+                target.written, next.written
+            )),
+            outcome => outcome,
+        }
+    }
+
+    /// The outcome for a link that leaves the site. What is published around a book is not known,
+    /// but a link to a file of the project was meant for that file.
+    fn leave(&self, written: &Target) -> Outcome {
+        let subject = self.origin.subject;
+        let file = paths::normalized(&subject.path.with_file_name(&written.path));
+        let may_be_published =
+            written.path.starts_with('/') || paths::has_extension(&file, &["html", "htm"]);
+        if may_be_published || !subject.checkout.is_visible(&file) {
+            return Outcome::LeftAlone;
+        }
+        Outcome::Dead(format!(
+            "`{}` leads out of the book's source folder, so the built book lacks it",
+            written.path
+        ))
+    }
+
+    /// The outcome for a link to a `path` that the site lacks.
+    fn miss(&self, link: &Link, written: &Target, built: &Target, path: &Path) -> Outcome {
+        let subject = self.origin.subject;
+        let site = &self.book.site;
+        // The file that the author had in mind.
+        let meant = match self.resolve(&site.page_of(subject.path), &written.path) {
+            Some(meant) => self.book.source.join(meant),
+            None => self.book.source.join(path),
+        };
+        if link.kind == LinkKind::Markdown && self.book.has_preprocessors {
+            match self.rules() {
+                Ok(rules) if rules.contains(&written.path) => return Outcome::LeftAlone,
+                Ok(_) => {}
+                Err(why) => return unreadable(written, &why),
+            }
+            if written.is_item() || written.could_be_item() && !meant.exists() {
+                return Outcome::LeftAlone;
+            }
+        }
+
+        let name = &written.path;
+        let markdown = if paths::has_extension(&meant, &["html"]) {
+            meant.with_extension("md")
+        } else {
+            meant.clone()
+        };
+        let is_chapter = self.book.chapters.contains(&markdown);
+        let why = if meant.is_dir() {
+            format!("the folder `{name}` has no index page in the built book")
+        } else if is_chapter && site.is_renamed(&markdown) {
+            let folder = name.rsplit_once('/').map_or(".", |(folder, _)| folder);
+            format!(
+                "mdBook builds a README as `index.html`, so `{name}` is dead; link to `{folder}/`"
+            )
+        } else if !is_chapter
+            && markdown
+                .extension()
+                .is_some_and(|extension| extension == "md")
+            && markdown.is_file()
+        {
+            format!("mdBook builds no page for `{name}`, since SUMMARY.md does not list it")
+        } else if meant.is_file() && built.path != written.path {
+            format!(
+                "mdBook turns `{}` into `{}`, which does not exist",
+                written.written, built.written
+            )
+        } else if meant.is_file() {
+            format!("mdBook does not copy `{name}` into the built book")
+        } else {
+            return self.origin.no_such_file(&meant, name);
+        };
+        Outcome::Dead(why)
+    }
+}
