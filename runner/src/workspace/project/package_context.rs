@@ -166,7 +166,7 @@ impl Project<'_> {
         let code: Vec<_> = settings
             .predef
             .iter()
-            .map(|predef| predef.code.as_str())
+            .map(|predef| predef.as_str())
             .chain([code])
             .collect();
         let words: HashSet<_> = code
