@@ -49,6 +49,6 @@ pub fn check_with(
         config,
         &dtrun_sandbox::Cancel::default(),
         &mut observer,
-        &|_, _| {},
+        &|_| {},
     )
 }

@@ -1,6 +1,7 @@
 //! A whole run: collect, plan, execute, judge, report.
 
 mod audit;
+mod inspect;
 mod notes;
 mod schedule;
 mod selection;
@@ -15,7 +16,6 @@ use crate::{
     Error, Event, Problem, Protections, Report,
     execute::{Executor, cache::Cache},
     files::paths,
-    judge::PlatformVerdicts,
     plan::{AnalyzedDocument, BlockGroup, PlatformPlan},
     workspace::{
         collect::{Collection, Lines, SelectedDocument},
@@ -24,8 +24,7 @@ use crate::{
     },
 };
 
-/// Is shown each cluster with its judgements, a lane's worth each, before they are reported.
-pub(crate) type Inspector<'a> = &'a (dyn Fn(&BlockGroup, &[PlatformVerdicts]) + Sync);
+pub(crate) use inspect::{Inspector, JudgedBlock};
 
 /// Checks the documents of a collection. `started` is when the run began.
 pub(crate) fn run(

@@ -10,7 +10,8 @@ use dtrun_sandbox::Cancel;
 use rayon::prelude::*;
 
 use super::{
-    Inspector, audit,
+    audit,
+    inspect::{BlockOnPlatform, Inspector, JudgedBlock},
     sink::{Results, Sink},
 };
 use crate::{
@@ -136,7 +137,7 @@ impl Scheduler<'_> {
             .iter()
             .map(judge)
             .collect::<Result<Vec<_>, _>>()?;
-        (self.inspector)(cluster, &judged);
+        inspect(cluster, &judged, self.inspector);
         let results = results(cluster, &judged);
         audit::require_evidence(cluster, &results)?;
         if let Some(stop) = self.stop.filter(|_| {
@@ -149,6 +150,26 @@ impl Scheduler<'_> {
         }
         self.sink.cluster(at, results);
         Ok(())
+    }
+}
+
+/// Calls the inspector with each block of a group that has a judgement.
+fn inspect(group: &BlockGroup, judged: &[PlatformVerdicts], inspector: Inspector) {
+    for &index in &group.blocks {
+        let mut platforms = Vec::new();
+        for (plan, verdicts) in group.lanes.iter().zip(judged) {
+            if let Some(judgement) = verdicts.judgements.get(&index) {
+                platforms.push(BlockOnPlatform {
+                    target: plan.target,
+                    judgement,
+                    is_wanted: plan.wanted.contains(&index),
+                });
+            }
+        }
+        if !platforms.is_empty() {
+            let block = group.material.block(index);
+            inspector(&JudgedBlock { block, platforms });
+        }
     }
 }
 

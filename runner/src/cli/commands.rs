@@ -10,8 +10,7 @@ use dtrun_document::text::counted;
 use super::{Session, args::Format, console::inline, reporter::status_line};
 use crate::{
     Config, Error, Event, Problem, Report, Severity,
-    judge::PlatformVerdicts,
-    plan::BlockGroup,
+    check::JudgedBlock,
     rewrite::{self, Applied, Change, Proposal, Rewrite},
     workspace::{
         collect::{self, Collection, SelectedDocument},
@@ -28,7 +27,7 @@ pub(super) fn check(session: &Session) -> Result<bool, Error> {
         &session.config,
         session.cancel,
         &mut |event| reporter.event(event),
-        &|_, _| {},
+        &|_| {},
     );
     session.console.hide_progress();
     let report = report?;
@@ -39,7 +38,7 @@ pub(super) fn check(session: &Session) -> Result<bool, Error> {
 /// Makes a silent run, and applies the rewrites that `propose` derives from it.
 fn check_and_rewrite(
     session: &Session,
-    propose: fn(&BlockGroup, &[PlatformVerdicts]) -> Proposal,
+    propose: fn(&JudgedBlock) -> Proposal,
 ) -> Result<(Report, Applied), Error> {
     let (mut reporter, proposal) = (session.reporter(), Mutex::new(Proposal::default()));
     let mut show_progress = |event: &Event| {
@@ -47,11 +46,11 @@ fn check_and_rewrite(
             reporter.event(event);
         }
     };
-    let inspect = |cluster: &BlockGroup, judged: &[PlatformVerdicts]| {
+    let inspect = |judged: &JudgedBlock| {
         proposal
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .append(propose(cluster, judged));
+            .append(propose(judged));
     };
     let report = crate::commands::run(
         &Config {

@@ -92,7 +92,7 @@ fn try_blocks(
         },
         session.cancel,
         &mut |_| {},
-        &|_, _| {},
+        &|_| {},
     )
 }
 

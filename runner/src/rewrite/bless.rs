@@ -12,8 +12,8 @@ use dtrun_document::{
 use super::{Change, Proposal, Rewrite};
 use crate::{
     Failure, Location, Problem, Status,
-    judge::{BlessCandidate, Judgement, PlatformVerdicts},
-    plan::BlockGroup,
+    check::JudgedBlock,
+    judge::{BlessCandidate, Judgement},
 };
 
 /// Why wrong expected text is left as it is.
@@ -50,30 +50,27 @@ impl Obstacle {
     }
 }
 
-pub(crate) fn propose(cluster: &BlockGroup, judged: &[PlatformVerdicts]) -> Proposal {
+pub(crate) fn propose(judged: &JudgedBlock) -> Proposal {
+    let mut seen = Vec::new();
+    let mut platforms = 0;
+    for platform in &judged.platforms {
+        let judgement = platform.judgement;
+        if platform.is_wanted && (!judgement.seen.is_empty() || is_cut_short(judgement)) {
+            seen.extend(&judgement.seen);
+            platforms += 1;
+        }
+    }
+    let block = judged.block;
     let mut proposal = Proposal::default();
-    for &index in &cluster.blocks {
-        let (mut seen, mut platforms) = (Vec::new(), 0);
-        for (lane, judged) in cluster.lanes.iter().zip(judged) {
-            if lane.wanted.contains(&index)
-                && let Some(judgement) = judged.judgements.get(&index)
-                && (!judgement.seen.is_empty() || is_cut_short(judgement))
-            {
-                seen.extend(&judgement.seen);
-                platforms += 1;
-            }
+    if let Some(fence) = &block.output {
+        match output(fence, &seen, platforms) {
+            Ok(rewrite) => proposal.rewrites.extend(rewrite),
+            Err(obstacle) => proposal
+                .left
+                .push(obstacle.warning(fence.at.rest_of_line())),
         }
-        let block = cluster.material.block(index);
-        if let Some(fence) = &block.output {
-            match output(fence, &seen, platforms) {
-                Ok(rewrite) => proposal.rewrites.extend(rewrite),
-                Err(obstacle) => proposal
-                    .left
-                    .push(obstacle.warning(fence.at.rest_of_line())),
-            }
-        } else if let Some(transcript) = block.valid_transcript() {
-            proposal.append(prompts(block, transcript, &seen, platforms));
-        }
+    } else if let Some(transcript) = block.valid_transcript() {
+        proposal = prompts(block, transcript, &seen, platforms);
     }
     proposal
 }
