@@ -23,11 +23,6 @@ impl Platform {
         }
     }
 
-    /// What `all` stands for, unless the configuration says otherwise.
-    pub fn usual() -> Vec<Self> {
-        vec![Self::Native, Self::named("wasm32-wasip1")]
-    }
-
     /// Its name, as users write it.
     pub fn name(&self) -> &str {
         match self {

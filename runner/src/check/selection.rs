@@ -7,13 +7,11 @@ use dtrun_targets::Platform;
 use super::audit::Due;
 use crate::{
     Error, Expect,
+    config::platforms::named_platforms,
     files::paths,
     plan::AnalyzedDocument,
     report::BlockId,
-    workspace::{
-        collect::{self, SelectedDocument},
-        project::Project,
-    },
+    workspace::{collect::SelectedDocument, project::Project},
 };
 
 /// Whether this partition has the thing of this name. Names must be the same on every machine.
@@ -53,7 +51,7 @@ pub(super) fn platforms(entry: &SelectedDocument, index: usize, host: &str) -> V
     );
     let mut platforms = settings.platforms.clone();
     if settings.follows_named_platforms && block.expect != Expect::Skipped {
-        platforms.extend(collect::named_platforms(block, host));
+        platforms.extend(named_platforms(block, host));
     }
     if let Some(existing) = &entry.platforms {
         platforms.retain(|platform| existing.contains(platform));

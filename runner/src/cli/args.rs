@@ -304,3 +304,49 @@ impl Cli {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::config::limits::DEFINITIONS;
+
+    #[test]
+    fn each_limit_s_flag_sets_that_limit_and_no_other() {
+        for definition in DEFINITIONS {
+            // Each unit takes only some of these, so a flag with a wrong unit is noticed too.
+            for text in ["7s", "7KiB", "7_000"] {
+                let parsed = Cli::try_parse_from(["dtrun", definition.flag, text]);
+                let Ok(amount) = definition.parse(text) else {
+                    assert!(parsed.is_err(), "{} {text}", definition.flag);
+                    continue;
+                };
+                let limits = parsed.unwrap().config().limits;
+                let mut set = Vec::new();
+                for other in DEFINITIONS {
+                    if let Some(amount) = (other.given)(&limits) {
+                        set.push((other.flag, amount));
+                    }
+                }
+                assert_eq!(set, [(definition.flag, amount)]);
+            }
+        }
+    }
+
+    #[test]
+    fn the_help_gives_each_limit_s_default() {
+        let command = Cli::command();
+        for definition in DEFINITIONS {
+            let name = definition.flag.strip_prefix("--");
+            let flag = command.get_arguments().find(|flag| flag.get_long() == name);
+            let help = flag.unwrap().get_help().unwrap().to_string();
+            let (_, default) = help.trim_end_matches(']').split_once("[default: ").unwrap();
+            assert_eq!(
+                definition.parse_prose(default),
+                Ok(definition.default),
+                "{help}"
+            );
+        }
+    }
+}

@@ -119,7 +119,7 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
                 .filter(|triple| triple != toolchain.host())
                 .map(Platform::Triple);
             let mut platforms = Vec::<(Platform, Option<Target>)>::new();
-            for platform in Platform::usual()
+            for platform in crate::config::platforms::usual()
                 .into_iter()
                 .chain(project.settings.platforms.clone())
                 .chain(installed)

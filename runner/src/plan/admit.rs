@@ -9,8 +9,7 @@ use dtrun_targets::Target;
 
 use super::AnalyzedDocument;
 use crate::{
-    Error, Expect, Finding, Problem, Skip,
-    workspace::project::{BuildEnv, is_for},
+    Error, Expect, Finding, Problem, Skip, config::platforms::is_for, workspace::project::BuildEnv,
 };
 
 #[derive(Debug, Clone)]

@@ -305,7 +305,7 @@ fn in_libraries<'a>(builds: &'a Builds, rust: &'a [RustSource]) -> Vec<Found<'a>
         let Some(package) = &package_context.package else {
             continue;
         };
-        let member = (package.workspace, package.members[0]);
+        let member = package.first_member();
         // Where the library does not build, the docs of the first platform where it does are reported as blocked.
         let mut blocked_platforms = builds.platforms_without_docs(member);
         for (platform, docs) in builds.docs(member) {

@@ -67,7 +67,7 @@ pub(super) fn find(builds: &Builds, rust: &[RustSource]) -> Result<Vec<LooseDocs
         let mut libraries = package_context
             .package
             .iter()
-            .flat_map(|package| builds.docs((package.workspace, package.members[0])));
+            .flat_map(|package| builds.docs(package.first_member()));
         if !libraries.any(|(_, docs)| docs.files.contains(&source.path)) {
             found.extend(of_file(
                 builds,

@@ -21,6 +21,7 @@ use dtrun_targets::Platform;
 use self::sources::{Kind, Source, Sources};
 use crate::{
     Error, Expect, Problem, Severity,
+    config::platforms::named_platforms,
     files::paths,
     workspace::project::{BuildRequest, Builds, PackageContext, Project},
 };
@@ -60,22 +61,6 @@ impl SelectedDocument {
             .filter(|(_, wanted)| **wanted)
             .map(|(block, _)| block)
     }
-}
-
-/// The platforms that a block names.
-pub(crate) fn named_platforms(block: &Block, host: &str) -> Vec<Platform> {
-    let platforms = |name: &Name| match name.text.as_str() {
-        "all" => Platform::usual(),
-        name if name == host => vec![Platform::Native],
-        name => vec![Platform::named(name)],
-    };
-    block
-        .directives
-        .platforms
-        .iter()
-        .flatten()
-        .flat_map(platforms)
-        .collect()
 }
 
 pub(crate) fn collect(

@@ -162,10 +162,7 @@ fn selected_files(collection: &Collection, rust: &[RustSource]) -> HashSet<PathB
     for (source, package_context) in rust {
         files.insert(&source.path);
         if let (Kind::Library, Some(package)) = (&source.kind, &package_context.package) {
-            for (_, docs) in collection
-                .builds
-                .docs((package.workspace, package.members[0]))
-            {
+            for (_, docs) in collection.builds.docs(package.first_member()) {
                 let is_selected =
                     |file: &&PathBuf| paths::is_rust(file) && file.starts_with(&source.path);
                 library_files.extend(docs.files.iter().filter(is_selected).cloned());

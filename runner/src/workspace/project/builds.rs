@@ -14,7 +14,7 @@ use super::{
     cargo_runs::{self, CargoRun, UnversionedLibrary},
     library_docs::LibraryDocs,
 };
-use crate::{Error, Location, Problem};
+use crate::{Error, Location, Problem, config::platforms::is_for};
 
 /// A member of one of the project's workspaces.
 pub(crate) type Member = (usize, usize);
@@ -62,13 +62,6 @@ impl BuildRequest {
                 .as_ref()
                 .is_none_or(|names| is_for(names, target))
     }
-}
-
-/// Whether a `platform=` list has this target.
-pub(crate) fn is_for(names: &[Name], target: &Target) -> bool {
-    names
-        .iter()
-        .any(|name| ["all", target.platform.name(), &target.triple].contains(&name.text.as_str()))
 }
 
 impl Builds {

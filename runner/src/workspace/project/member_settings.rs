@@ -122,7 +122,7 @@ impl Project<'_> {
             &host.cwd,
             &[folder],
             self.own_checkout(),
-            host.is_untrusted,
+            host.trust(),
         )?;
         let settings = Arc::new(settings);
         loaded.insert(folder.to_owned(), settings.clone());

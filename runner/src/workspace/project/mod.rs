@@ -21,11 +21,11 @@ use dtrun_targets::{Cargo, CargoOptions, Package, Toolchain, Workspace};
 use crate::{
     Config, Error,
     files::{Checkout, paths, root_of},
-    workspace::settings::Settings,
+    workspace::settings::{Settings, Trust},
 };
 
 pub(crate) use build_env::BuildEnv;
-pub(crate) use builds::{BuildRequest, Builds, is_for};
+pub(crate) use builds::{BuildRequest, Builds};
 pub(crate) use package_context::{PackageContext, may_include};
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";
@@ -110,6 +110,14 @@ impl<'c> Host<'c> {
             anchor,
             toolchain: OnceLock::new(),
         })
+    }
+
+    fn trust(&self) -> Trust {
+        if self.is_untrusted {
+            Trust::Untrusted
+        } else {
+            Trust::Trusted
+        }
     }
 
     /// Where tools look for their configuration. An untrusted checkout's is not used.
@@ -202,7 +210,7 @@ impl<'c> Project<'c> {
             .into_iter()
             .filter(|folder| folder.starts_with(&checkout.root))
             .collect();
-        let settings = Settings::load(config, &host.cwd, &folders, &checkout, host.is_untrusted)?;
+        let settings = Settings::load(config, &host.cwd, &folders, &checkout, host.trust())?;
         checkout.list(&settings.root, &settings.files)?;
         Ok(Self {
             host,

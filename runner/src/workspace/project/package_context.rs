@@ -43,6 +43,13 @@ pub(crate) struct VisiblePackage {
     pub(crate) optional_crates: Vec<(String, String)>,
 }
 
+impl VisiblePackage {
+    /// The member that gives the features and variables.
+    pub(crate) fn first_member(&self) -> (usize, usize) {
+        (self.workspace, self.members[0])
+    }
+}
+
 impl Project<'_> {
     /// The site of the documents in `folder`. `page` is a Markdown file there, with its code.
     pub(crate) fn package_context(

@@ -4,7 +4,7 @@ use dtrun_document::text::{did_you_mean, nearest};
 use dtrun_targets::{Platform, Target};
 
 use super::Project;
-use crate::Error;
+use crate::{Error, config::platforms::KEYWORDS};
 
 impl Project<'_> {
     /// What is wrong with a platform's name, if anything.
@@ -13,7 +13,7 @@ impl Project<'_> {
         let is_plain = name
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        if ["native", "all"].contains(&name)
+        if KEYWORDS.contains(&name)
             || is_plain && toolchain.is_installed(name)
             || toolchain.known_targets()?.iter().any(|known| known == name)
         {
@@ -27,7 +27,7 @@ impl Project<'_> {
                     .known_targets()?
                     .iter()
                     .map(String::as_str)
-                    .chain(["native", "all"]),
+                    .chain(KEYWORDS),
             ),
         };
         Ok(Some(format!(

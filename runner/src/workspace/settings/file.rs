@@ -1,18 +1,17 @@
-//! Reads `dtrun.toml`.
+//! The keys of `dtrun.toml`, as they are written. [`ConfigFile::parse`] reads them.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf, sync::Arc};
 
-use dtrun_document::text::{
-    Edition, MappedText, SourceFile, did_you_mean, nearest,
-    units::{parse_count, parse_duration, parse_size},
-};
-use serde::{Deserialize, Deserializer, de};
+use dtrun_document::text::{Edition, MappedText, SourceFile};
+use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Error, Expect, Limits, Location, Problem};
+use super::{limits_table, values};
+use crate::{Error, Expect, Location, Problem, config::limits::ConfiguredLimits};
 
 pub(crate) const NAME: &str = "dtrun.toml";
 
+/// One `dtrun.toml`. Its paths and globs are relative to its folder. The default is an empty file.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct ConfigFile {
@@ -25,46 +24,32 @@ pub(super) struct ConfigFile {
     pub(super) externs: Vec<String>,
     pub(super) links_ignore: Vec<String>,
     pub(super) files: Vec<String>,
-    #[serde(deserialize_with = "expectation")]
+    #[serde(deserialize_with = "values::parsed")]
     pub(super) expect: Option<Expect>,
-    #[serde(deserialize_with = "edition")]
+    #[serde(deserialize_with = "values::parsed")]
     pub(super) edition: Option<Edition>,
     pub(super) cache_dir: Option<PathBuf>,
-    pub(super) jobs: Option<std::num::NonZeroUsize>,
+    pub(super) jobs: Option<NonZeroUsize>,
     pub(super) isolate: bool,
     pub(super) format: bool,
     pub(super) links: Option<bool>,
-    #[serde(with = "LimitsTable")]
-    pub(super) limits: Limits,
+    #[serde(deserialize_with = "limits_table::deserialize")]
+    pub(super) limits: ConfiguredLimits,
+    /// Code for the transcripts of one file or item, by that file's or item's path.
     pub(super) bindings: BTreeMap<String, Spanned<String>>,
     pub(super) grant: Vec<GrantTable>,
+    /// The `[platform.NAME]` tables, by name.
     pub(super) platform: BTreeMap<String, PlatformTable>,
+    /// The text that the spans above point into. Only the default has none.
+    #[serde(skip)]
+    source: Option<Arc<SourceFile>>,
 }
 
-#[derive(Deserialize)]
-#[serde(remote = "Limits", deny_unknown_fields, rename_all = "kebab-case")]
-struct LimitsTable {
-    #[serde(default, deserialize_with = "duration")]
-    timeout: Option<Duration>,
-    #[serde(default, deserialize_with = "size")]
-    memory: Option<u64>,
-    #[serde(default, deserialize_with = "count")]
-    fuel: Option<u64>,
-    #[serde(default, deserialize_with = "size")]
-    output: Option<u64>,
-    #[serde(default, deserialize_with = "size")]
-    disk: Option<u64>,
-    #[serde(default, deserialize_with = "count")]
-    threads: Option<u64>,
-    #[serde(default, deserialize_with = "duration")]
-    compile_timeout: Option<Duration>,
-    #[serde(default, deserialize_with = "size")]
-    compile_memory: Option<u64>,
-}
-
+/// One `[[grant]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct GrantTable {
+    /// Globs for the documents whose blocks get the grant.
     pub(super) sources: Vec<String>,
     #[serde(default)]
     pub(super) allow: Vec<Allow>,
@@ -81,81 +66,72 @@ pub(super) enum Allow {
     Spawn,
 }
 
+/// One `[platform.NAME]` table. A key that it leaves out keeps the general choice.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct PlatformTable {
     pub(super) features: Option<Vec<String>>,
     pub(super) all_features: Option<bool>,
+    /// This is Cargo.toml's spelling, and the next is that of cargo's flag, which wins.
     pub(super) default_features: Option<bool>,
     pub(super) no_default_features: Option<bool>,
+    /// Blocks are only compiled for the platform if this is `false`.
     pub(super) run: Option<bool>,
 }
 
-/// Reads a string, or a number written without quotes, with `parse`.
-fn parsed<'de, D: Deserializer<'de>, T>(
-    deserializer: D,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Result<Option<T>, D::Error> {
-    let text = match toml::Value::deserialize(deserializer)? {
-        toml::Value::String(text) => text,
-        other => other.to_string(),
-    };
-    parse(&text).map(Some).map_err(de::Error::custom)
-}
-
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    parsed(deserializer, parse_duration)
-}
-
-fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    parsed(deserializer, parse_size)
-}
-
-fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    parsed(deserializer, parse_count)
-}
-
-fn expectation<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Expect>, D::Error> {
-    parsed(deserializer, str::parse)
-}
-
-fn edition<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Edition>, D::Error> {
-    parsed(deserializer, str::parse)
-}
-
-pub(super) fn parse(file: &Arc<SourceFile>) -> Result<ConfigFile, Error> {
-    toml::from_str(&file.text).map_err(|error| {
-        let span = error.span().unwrap_or_default();
-        Error::Parse(vec![Problem::error(
-            file.at(span.start).location(span.len()),
-            with_suggestion(error.message()),
-        )])
-    })
-}
-
-/// serde lists every key that it knows, each in backquotes. The nearest is more use.
-fn with_suggestion(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next() {
-        Some(key) if message.starts_with("unknown field") => {
-            format!("unknown key `{key}`{}", did_you_mean(nearest(key, quoted)))
+impl ConfigFile {
+    pub(super) fn parse(source: Arc<SourceFile>) -> Result<Self, Error> {
+        match toml::from_str::<Self>(&source.text) {
+            Ok(mut file) => {
+                file.source = Some(source);
+                Ok(file)
+            }
+            Err(error) => {
+                let span = error.span().unwrap_or_default();
+                let location = source.at(span.start).location(span.len());
+                let problem = Problem::error(location, with_suggestion(error.message()));
+                Err(Error::Parse(vec![problem]))
+            }
         }
-        _ => message.to_owned(),
+    }
+
+    /// Drops what would let a checkout reach outside the sandbox, or change files.
+    pub(super) fn distrust(&mut self) {
+        self.grant.clear();
+        self.limits.distrust();
+        self.cache_dir = None;
+        self.jobs = None;
+        self.format = false;
+    }
+
+    /// One of this file's strings of Rust code, mapped to its place in the file.
+    pub(super) fn code(&self, value: &Spanned<String>) -> MappedText {
+        let source = self.source.as_ref().expect("the value came from a file");
+        let span = value.span();
+        let text = value.get_ref();
+        let mut code = match source.text[span.clone()].find(text.as_str()) {
+            Some(start) => MappedText::copied(text, source.at(span.start + start)),
+            // The string has escapes, so its bytes are not those of the file.
+            None => MappedText::pinned(text, source.at(span.start)),
+        };
+        code.push_newline();
+        code
     }
 }
 
-/// A string of Rust code, mapped to its place in the file.
-pub(super) fn code(file: &Arc<SourceFile>, value: &Spanned<String>) -> MappedText {
-    let (span, text) = (value.span(), value.get_ref());
-    let mut code = match file.text[span.clone()].find(text.as_str()) {
-        Some(start) => MappedText::copied(text, file.at(span.start + start)),
-        None => MappedText::pinned(text, file.at(span.start)),
-    };
-    code.push_newline();
-    code
+/// For an unknown key, serde lists every key that it knows, each in backquotes. The nearest one is
+/// of more use.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    if message.starts_with("unknown field")
+        && let Some(key) = quoted.next()
+    {
+        return values::unknown_key(key, quoted);
+    }
+    message.to_owned()
 }
 
-/// The place given for code that a caller of the library passed in.
+/// The place that is reported for code which a caller of the library passed in.
 pub(crate) fn unplaced() -> Location {
     Location::start_of(NAME)
 }
