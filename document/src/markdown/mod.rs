@@ -4,6 +4,7 @@ mod blocks;
 pub mod directive;
 mod hidden;
 pub mod include;
+pub mod links;
 pub mod scan;
 pub mod transcript;
 

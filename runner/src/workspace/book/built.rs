@@ -1,4 +1,4 @@
-//! What `mdbook build` writes, worked out without building.
+//! What `mdbook build` writes, worked out without building: [`BuiltBook`].
 //!
 //! A path in the site is relative to its root, as `guide/index.html` is.
 
@@ -7,22 +7,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use dtrun_document::markdown::links::{ChapterOptions, percent_decoded};
 use mdbook_core::config::HtmlConfig;
-use mdbook_markdown::MarkdownOptions;
 
 use super::manifest::Manifest;
 use crate::files::paths;
 
 /// A chapter as `SUMMARY.md` lists it. Drafts are left out, since they get no page.
 #[derive(Debug)]
-pub(crate) struct Listed {
+pub(crate) struct ListedChapter {
+    /// The text of its link, which the print page shows if the chapter has no title.
     pub(crate) title: String,
     pub(crate) file: PathBuf,
 }
 
 /// A file of the site.
 #[derive(Debug, Clone)]
-pub(crate) enum Built {
+pub(crate) enum SiteFile {
     /// The page of the chapter in that file.
     Chapter(PathBuf),
     /// That file of the source folder, unchanged.
@@ -43,24 +44,32 @@ type MovedAnchors = HashMap<String, String>;
 /// The entries of `[output.html.redirect]` for one page.
 #[derive(Default)]
 struct Redirects {
+    /// Where the page as a whole went.
     page: Option<String>,
     anchors: MovedAnchors,
 }
 
+/// The site that a book is built into.
 #[derive(Debug)]
 pub(crate) struct BuiltBook {
     /// The folder of `book.toml`.
     pub(crate) folder: PathBuf,
     /// In reading order, with those that cannot be read.
-    pub(crate) listed: Vec<Listed>,
+    pub(crate) listed: Vec<ListedChapter>,
     /// Whether `{{#include}}` is expanded, and not shown as it is written.
     pub(crate) has_includes: bool,
+    /// Whether other programs rewrite its pages, and so may resolve links and add anchors.
+    pub(crate) has_preprocessors: bool,
+    /// The folder of its chapters.
     source: PathBuf,
+    /// The folder that mdBook writes the site to.
     build_folder: PathBuf,
     html: HtmlConfig,
+    /// Whether a README becomes its folder's `index.html`.
     renames_readme: bool,
     /// All but the copies, which are looked up on disk.
-    generated: HashMap<PathBuf, Built>,
+    generated: HashMap<PathBuf, SiteFile>,
+    /// By the page that they have left.
     moved: HashMap<PathBuf, MovedAnchors>,
 }
 
@@ -69,13 +78,14 @@ impl BuiltBook {
         folder: &Path,
         source: &Path,
         manifest: Manifest,
-        listed: Vec<Listed>,
+        listed: Vec<ListedChapter>,
     ) -> Self {
         let mut site = Self {
             folder: folder.to_owned(),
             listed,
             // Another preprocessor may have taken the place of mdBook's own.
             has_includes: manifest.runs("links") || manifest.runs_other_programs(),
+            has_preprocessors: manifest.runs_other_programs(),
             source: source.to_owned(),
             build_folder: paths::normalized(&folder.join(&manifest.build.build_dir)),
             renames_readme: manifest.runs("index"),
@@ -86,43 +96,50 @@ impl BuiltBook {
         // The order is mdBook's, in which a later file replaces an earlier one of the same name.
         let redirects = redirects_by_page(&site.html);
         for asset in super::theme::assets(&site.html, &site.theme_folder()) {
-            site.generated.insert(asset, Built::Asset);
+            site.generated.insert(asset, SiteFile::Asset);
         }
         site.add_chapters(&redirects);
         site.add_not_found_page();
         if site.html.print.enable {
-            site.generated.insert("print.html".into(), Built::Print);
+            site.generated.insert("print.html".into(), SiteFile::Print);
         }
         site.add_redirect_pages(redirects);
         site
     }
 
+    /// Gives each chapter its page. The first is the site's front page as well.
     fn add_chapters(&mut self, redirects: &BTreeMap<String, Redirects>) {
         for (number, chapter) in self.listed.iter().enumerate() {
             let own_page = self.page_of(&chapter.file);
             // mdBook finds a chapter's redirects only if they are written with the leading slash.
             let own_redirects = redirects.get(&format!("/{}", own_page.display()));
+            let moved = match own_redirects {
+                Some(redirects) => redirects.anchors.clone(),
+                None => MovedAnchors::new(),
+            };
             let mut pages = vec![own_page];
             if number == 0 {
                 pages.push("index.html".into());
             }
             for page in pages {
-                let moved = own_redirects.map(|redirects| redirects.anchors.clone());
-                self.moved.insert(page.clone(), moved.unwrap_or_default());
+                self.moved.insert(page.clone(), moved.clone());
                 self.generated
-                    .insert(page, Built::Chapter(chapter.file.clone()));
+                    .insert(page, SiteFile::Chapter(chapter.file.clone()));
             }
         }
     }
 
+    /// An empty `input-404` turns the page off.
     fn add_not_found_page(&mut self) {
+        let usual = self.source.join("404.md");
         let file = match self.html.input_404.as_deref() {
             Some("") => return,
             Some(name) => Some(paths::normalized(&self.source.join(name))),
-            None => Some(self.source.join("404.md")).filter(|file| file.exists()),
+            None if usual.exists() => Some(usual),
+            None => None,
         };
         let page = paths::normalized(Path::new(&self.html.get_404_output_file()));
-        self.generated.insert(page, Built::NotFound(file));
+        self.generated.insert(page, SiteFile::NotFound(file));
     }
 
     /// A redirect never replaces a page.
@@ -133,7 +150,7 @@ impl BuiltBook {
                 && !self.generated.contains_key(&page)
             {
                 self.moved.insert(page.clone(), redirects.anchors);
-                self.generated.insert(page, Built::Redirect(destination));
+                self.generated.insert(page, SiteFile::Redirect(destination));
             }
         }
     }
@@ -156,15 +173,20 @@ impl BuiltBook {
                 .is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
     }
 
+    /// Whether a file is kept out of the site unless it is a chapter. mdBook leaves out only what
+    /// ends in `.md`, in lower case.
+    pub(crate) fn is_never_copied(file: &Path) -> bool {
+        file.extension().is_some_and(|extension| extension == "md")
+    }
+
     /// The file at that path of the site.
-    pub(crate) fn get(&self, path: &Path) -> Option<Built> {
-        // mdBook copies last, and leaves out only what ends in `.md`, in lower case.
+    pub(crate) fn get(&self, path: &Path) -> Option<SiteFile> {
+        // mdBook copies last, so a copy replaces what was generated.
         let file = self.source.join(path);
-        let is_markdown = file.extension().is_some_and(|extension| extension == "md");
         let is_old_output =
             self.build_folder.starts_with(&self.source) && file.starts_with(&self.build_folder);
-        if !is_markdown && !is_old_output && file.is_file() {
-            return Some(Built::Copy(file));
+        if !Self::is_never_copied(&file) && !is_old_output && file.is_file() {
+            return Some(SiteFile::Copy(file));
         }
         self.generated.get(path).cloned()
     }
@@ -177,38 +199,38 @@ impl BuiltBook {
     /// Where the site lies on its server, without the slashes around it: `""` or `docs/book`.
     pub(crate) fn place_on_server(&self) -> &str {
         let url = self.html.site_url.as_deref().unwrap_or("/");
-        let path = match url.split_once("//") {
-            Some((_scheme, rest)) => rest.split_once('/').map_or("", |(_host, path)| path),
-            None => url,
+        let Some((_scheme, rest)) = url.split_once("//") else {
+            return url.trim_matches('/');
         };
+        let (_host, path) = rest.split_once('/').unwrap_or((rest, ""));
         path.trim_matches('/')
     }
 
+    /// The folder whose files take the place of the default theme's. It need not exist.
     pub(crate) fn theme_folder(&self) -> PathBuf {
         paths::normalized(&self.html.theme_dir(&self.folder))
     }
 
-    pub(crate) fn markdown_options(&self) -> MarkdownOptions {
-        let mut options = MarkdownOptions::default();
-        options.smart_punctuation = self.html.smart_punctuation;
-        options.definition_lists = self.html.definition_lists;
-        options.admonitions = self.html.admonitions;
-        options
+    /// How its chapters are turned into HTML.
+    pub(crate) fn chapter_options(&self) -> ChapterOptions {
+        ChapterOptions {
+            smart_punctuation: self.html.smart_punctuation,
+            definition_lists: self.html.definition_lists,
+            admonitions: self.html.admonitions,
+            rules: self.has_preprocessors,
+        }
     }
 }
 
+/// Groups the redirects by the address of their page, as it is written.
 fn redirects_by_page(html: &HtmlConfig) -> BTreeMap<String, Redirects> {
     let mut pages: BTreeMap<String, Redirects> = BTreeMap::new();
     for (address, destination) in &html.redirect {
         if let Some((page, anchor)) = address.rsplit_once('#') {
-            let anchor = percent_encoding::percent_decode_str(anchor)
-                .decode_utf8_lossy()
-                .into_owned();
-            pages
-                .entry(page.to_owned())
-                .or_default()
+            let redirects = pages.entry(page.to_owned()).or_default();
+            redirects
                 .anchors
-                .insert(anchor, destination.clone());
+                .insert(percent_decoded(anchor), destination.clone());
         } else {
             pages.entry(address.clone()).or_default().page = Some(destination.clone());
         }

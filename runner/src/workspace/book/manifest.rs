@@ -1,8 +1,9 @@
 //! Reads `book.toml` into mdBook's own types, so that its defaults and its mistakes are mdBook's.
+//! [`Manifest::parse`] is the way in.
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
-use dtrun_document::text::SourceFile;
+use dtrun_document::text::{Edition, SourceFile};
 use mdbook_core::config::{BookConfig, BuildConfig, HtmlConfig};
 use serde::Deserialize;
 use toml::{
@@ -27,21 +28,25 @@ pub(super) struct Manifest {
     preprocessor: BTreeMap<String, Preprocessor>,
 }
 
+/// `[output]`. Renderers other than the HTML one make no pages that links could lead to.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, expecting = "a table")]
 pub(super) struct Output {
     pub(super) html: HtmlConfig,
 }
 
+/// `[rust]`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(expecting = "a table")]
 struct Rust {
     edition: Option<Spanned<String>>,
 }
 
+/// `[preprocessor.NAME]`.
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a table")]
 struct Preprocessor {
+    /// The renderers that it runs for, if not all.
     renderers: Option<Vec<String>>,
 }
 
@@ -49,15 +54,14 @@ impl Manifest {
     /// mdBook 0.5 refuses the keys that it does not know, such as `multilingual`. Books with such
     /// keys still build with other versions, so they are passed over.
     pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Self, Error> {
-        let refusal =
-            |error: toml::de::Error| mistake(file, error.span().unwrap_or(0..0), error.message());
-        let mut table = DeTable::parse(&file.text).map_err(refusal)?;
+        let mut table = DeTable::parse(&file.text).map_err(|error| refusal(file, &error))?;
         let mut unknown_keys = 0;
         loop {
             let error = match Self::deserialize(Deserializer::from(table.clone())) {
                 Ok(manifest) => return Ok(manifest),
                 Err(error) => error,
             };
+            // serde has no kinds of errors, so only its wording tells an unknown key.
             match error.span() {
                 Some(key)
                     if error.message().starts_with("unknown field")
@@ -66,15 +70,13 @@ impl Manifest {
                     remove_key(table.get_mut(), &key);
                     unknown_keys += 1;
                 }
-                _ => return Err(refusal(error)),
+                _ => return Err(refusal(file, &error)),
             }
         }
     }
 
-    pub(super) fn edition(
-        &self,
-        file: &Arc<SourceFile>,
-    ) -> Result<Option<dtrun_document::text::Edition>, Error> {
+    /// The edition under `[rust]`. `file` is the one that this was parsed from.
+    pub(super) fn edition(&self, file: &Arc<SourceFile>) -> Result<Option<Edition>, Error> {
         let Some(edition) = &self.rust.edition else {
             return Ok(None);
         };
@@ -98,7 +100,7 @@ impl Manifest {
         }
     }
 
-    /// Whether any that is not mdBook's own does.
+    /// Whether a preprocessor that is not mdBook's own has a hand in the HTML.
     pub(super) fn runs_other_programs(&self) -> bool {
         self.preprocessor
             .keys()
@@ -108,6 +110,10 @@ impl Manifest {
 
 fn is_built_in(preprocessor: &str) -> bool {
     preprocessor == "links" || preprocessor == "index"
+}
+
+fn refusal(file: &Arc<SourceFile>, error: &toml::de::Error) -> Error {
+    mistake(file, error.span().unwrap_or(0..0), error.message())
 }
 
 fn mistake(file: &Arc<SourceFile>, span: Range<usize>, message: &str) -> Error {

@@ -1,4 +1,6 @@
 //! An mdBook: its settings, its chapters, and the site that is built from them.
+//!
+//! [`Book::open`] reads `book.toml` and `SUMMARY.md`, and [`chapter`] expands a chapter's includes.
 
 mod built;
 mod manifest;
@@ -15,38 +17,44 @@ use dtrun_document::{
 };
 use mdbook_summary::SummaryItem;
 
-use self::{built::Listed, manifest::Manifest};
+use self::{built::ListedChapter, manifest::Manifest};
 use crate::{
     Error, Problem,
     files::{Checkout, paths},
 };
 
-pub(crate) use built::{Built, BuiltBook};
+pub(crate) use built::{BuiltBook, SiteFile};
 pub(crate) use dtrun_document::markdown::include::Chapter;
 
+/// The file that makes a folder a book.
 pub(crate) const MANIFEST: &str = "book.toml";
 
+/// The table of contents, which lies in the folder of the chapters.
+pub(crate) const SUMMARY: &str = "SUMMARY.md";
+
+/// A book whose settings and table of contents have been read.
 #[derive(Debug)]
 pub(crate) struct Book {
     /// The folder of its chapters.
     pub(crate) source: PathBuf,
+    /// The edition that `book.toml` names, if any.
     pub(crate) edition: Option<Edition>,
     /// The chapters that `SUMMARY.md` lists and that exist.
     pub(crate) chapters: Vec<PathBuf>,
-    /// The chapters that do not.
+    /// An error for each listed chapter that is missing, or that may not be read.
     pub(crate) problems: Vec<Problem>,
-    /// Whether other programs rewrite its pages, and so may resolve links and add anchors.
-    pub(crate) has_preprocessors: bool,
+    /// What `mdbook build` would write.
     pub(crate) site: BuiltBook,
 }
 
 impl Book {
+    /// Opens the book whose `book.toml` is in `folder`.
     pub(crate) fn open(folder: &Path, checkout: &Checkout) -> Result<Self, Error> {
         let manifest_file = checkout.load(&folder.join(MANIFEST))?;
         let manifest = Manifest::parse(&manifest_file)?;
         let edition = manifest.edition(&manifest_file)?;
         let source = paths::normalized(&folder.join(&manifest.book.src));
-        let summary = checkout.load_visible(&source.join("SUMMARY.md"))?;
+        let summary = checkout.load_visible(&source.join(SUMMARY))?;
 
         let mut listed = Vec::new();
         let mut chapters = Vec::new();
@@ -56,35 +64,34 @@ impl Book {
             if checkout.is_visible(&file) {
                 chapters.push(file.clone());
             } else {
-                problems.push(missing_chapter(&summary, &entry.file, file.exists()));
+                problems.push(missing_chapter(&summary, &entry.file, &file));
             }
-            listed.push(Listed {
+            listed.push(ListedChapter {
                 title: entry.title,
                 file,
             });
         }
-        let has_preprocessors = manifest.runs_other_programs();
         let site = BuiltBook::new(folder, &source, manifest, listed);
         Ok(Self {
             source,
             edition,
             chapters,
             problems,
-            has_preprocessors,
             site,
         })
     }
 }
 
 /// The chapters in reading order, with their files as they are written.
-fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<Listed>, Error> {
-    let parsed =
-        mdbook_summary::parse_summary(MappedText::of_file(summary).as_str()).map_err(|error| {
-            Error::Parse(vec![Problem::error(
-                summary.at(0).location(0),
-                format!("{error:#}"),
-            )])
-        })?;
+fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<ListedChapter>, Error> {
+    let parsed = match mdbook_summary::parse_summary(MappedText::of_file(summary).as_str()) {
+        Ok(parsed) => parsed,
+        Err(error) => {
+            let mistake = Problem::error(summary.at(0).location(0), format!("{error:#}"));
+            return Err(Error::Parse(vec![mistake]));
+        }
+    };
+    // This is a stack with the next item on top, so that a chapter's own come before its successor.
     let mut pending = [
         parsed.prefix_chapters,
         parsed.numbered_chapters,
@@ -101,7 +108,7 @@ fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<Listed>, Error> {
         pending.extend(link.nested_items.into_iter().rev());
         // A draft has no file.
         if let Some(file) = link.location {
-            listed.push(Listed {
+            listed.push(ListedChapter {
                 title: link.name,
                 file,
             });
@@ -110,11 +117,12 @@ fn read_summary(summary: &Arc<SourceFile>) -> Result<Vec<Listed>, Error> {
     Ok(listed)
 }
 
-fn missing_chapter(summary: &Arc<SourceFile>, written: &Path, exists: bool) -> Problem {
+/// The error for a chapter in `file`, whose path the summary gives as `written`.
+fn missing_chapter(summary: &Arc<SourceFile>, written: &Path, file: &Path) -> Problem {
     let name = written.to_string_lossy();
     // mdBook's parser gives no places. A name that it had to decode is reported at the file's start.
     let offset = summary.text.find(&*name).unwrap_or(0);
-    let why = if exists {
+    let why = if file.exists() {
         "is hidden, ignored by git, or outside the project"
     } else {
         "does not exist"

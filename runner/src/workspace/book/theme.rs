@@ -1,4 +1,4 @@
-//! The files and anchors that mdBook's theme adds to a built book.
+//! The files and anchors that mdBook's theme adds to a built book: [`assets`] and [`ANCHORS`].
 
 use std::path::{Path, PathBuf};
 
@@ -15,10 +15,12 @@ pub(crate) const ANCHORS: [&str; 5] = [
     "mdbook-sidebar",
 ];
 
+/// These come with the default fonts, and never get a digest in their names.
 const LICENCES: [&str; 2] = [
     "fonts/OPEN-SANS-LICENSE.txt",
     "fonts/SOURCE-CODE-PRO-LICENSE.txt",
 ];
+/// Every book has these.
 const STYLES_AND_SCRIPTS: [&str; 11] = [
     "ayu-highlight.css",
     "book.js",
@@ -32,12 +34,14 @@ const STYLES_AND_SCRIPTS: [&str; 11] = [
     "toc.js",
     "tomorrow-night.css",
 ];
+/// A book has these unless its search is turned off.
 const SEARCH: [&str; 4] = [
     "elasticlunr.min.js",
     "mark.min.js",
     "searcher.js",
     "searchindex.js",
 ];
+/// A book has these if its examples can be edited.
 const EDITOR: [&str; 5] = [
     "ace.js",
     "editor.js",

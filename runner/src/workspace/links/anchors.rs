@@ -1,26 +1,27 @@
-//! The anchors of the pages that links lead to. Each page is read once in a run.
+//! The anchors of the pages that links lead to. With an [`AnchorCache`], each page is read once in a run.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
-use dtrun_document::text::{did_you_mean, near_miss};
+use dtrun_document::{
+    markdown::links::{Anchors, Target},
+    text::{did_you_mean, near_miss},
+};
+use parking_lot::Mutex;
 
-use super::{Outcome, target::Target};
+use super::Outcome;
 use crate::Error;
-
-pub(super) type Anchors = HashSet<String>;
 
 /// Whose anchors they are. A book is named by its folder, since two may share their chapters.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Owner {
+    /// A file of the project, as GitHub shows it.
     File(PathBuf),
-    BookPage {
-        book: PathBuf,
-        page: PathBuf,
-    },
+    /// A page of a built book, by its path in the site.
+    BookPage { book: PathBuf, page: PathBuf },
     /// The template around each of a book's pages.
     BookTheme(PathBuf),
     /// The rules that a book's chapters name.
@@ -28,30 +29,28 @@ pub(super) enum Owner {
 }
 
 /// The anchors, or why they could not be read.
-type Reading = Result<Arc<Anchors>, String>;
+pub(super) type Reading = Result<Arc<Anchors>, String>;
 
+/// The anchors that have been read so far, by any thread.
 #[derive(Default)]
 pub(super) struct AnchorCache {
     readings: Mutex<HashMap<Owner, Arc<OnceLock<Reading>>>>,
 }
 
 impl AnchorCache {
+    /// The owner's anchors. Only the first to ask calls `read`, and the others wait for it.
     pub(super) fn get(
         &self,
         owner: Owner,
         read: impl FnOnce() -> Result<Anchors, Error>,
     ) -> Reading {
         // The lock is given back before the reading, so that other pages can be read meanwhile.
-        let entry = self
-            .readings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(owner)
-            .or_default()
-            .clone();
-        entry
-            .get_or_init(|| read().map(Arc::new).map_err(|error| error.to_string()))
-            .clone()
+        let entry = self.readings.lock().entry(owner).or_default().clone();
+        let reading = entry.get_or_init(|| match read() {
+            Ok(anchors) => Ok(Arc::new(anchors)),
+            Err(error) => Err(error.to_string()),
+        });
+        reading.clone()
     }
 }
 

@@ -1,25 +1,30 @@
 //! Follows a link of plain Markdown through the project's files, as GitHub shows them.
+//! [`follow`] is the way in.
 
 use std::{
     io,
     path::{Path, PathBuf},
 };
 
-use dtrun_document::{markdown::scan::without_code, text::MappedText};
+use dtrun_document::{
+    markdown::links::{self, Anchors, Link, LinkKind, Target},
+    text::MappedText,
+};
 
 use super::{
     Origin, Outcome,
-    anchors::{Anchors, Owner, no_such_anchor, unreadable},
-    page::{Link, LinkKind, Page},
-    target::Target,
+    anchors::{Owner, no_such_anchor, unreadable},
+    is_html,
 };
 use crate::{
     Error,
     files::{Checkout, paths},
 };
 
+/// Looks for the file that a link names, and then for its anchor there.
 pub(super) fn follow(origin: &Origin, link: &Link, target: &Target) -> Outcome {
-    let (subject, checkout) = (origin.subject, origin.subject.checkout);
+    let subject = origin.subject;
+    let checkout = subject.checkout;
     if target.is_external() || target.has_placeholder() {
         return Outcome::LeftAlone;
     }
@@ -65,6 +70,7 @@ pub(super) fn follow(origin: &Origin, link: &Link, target: &Target) -> Outcome {
     }
 }
 
+/// Follows a link that is only an anchor.
 fn follow_within_page(origin: &Origin, target: &Target) -> Outcome {
     // rustdoc adds anchors such as `#method.len` and `#impl-Clone`.
     if origin.subject.is_rustdoc
@@ -92,14 +98,10 @@ fn has_anchor(anchors: &Anchors, target: &Target) -> bool {
 
 /// The page that is shown for a folder: its README, in Markdown if there are several, or its index.
 fn front_page(folder: &Path) -> io::Result<Option<PathBuf>> {
-    let is_named = |file: &Path, name| {
-        file.file_stem()
-            .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
-    };
     let mut pages = Vec::new();
     for entry in folder.read_dir()? {
         let file = entry?.path();
-        if is_named(&file, "readme") || is_named(&file, "index") && has_known_anchors(&file) {
+        if is_named(&file, "readme") || (is_named(&file, "index") && has_known_anchors(&file)) {
             pages.push(file);
         }
     }
@@ -112,18 +114,26 @@ fn front_page(folder: &Path) -> io::Result<Option<PathBuf>> {
     }))
 }
 
+/// Whether a file has that name, in any case and with any ending.
+fn is_named(file: &Path, name: &str) -> bool {
+    file.file_stem()
+        .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+}
+
 /// Other files have what anchors their viewer gives them, such as `#page=2` in a PDF.
 fn has_known_anchors(file: &Path) -> bool {
-    paths::is_markdown(file) || paths::has_extension(file, &["html", "htm"])
+    paths::is_markdown(file) || is_html(file)
 }
 
 fn find_anchor(origin: &Origin, file: &Path, target: &Target) -> Outcome {
     if !has_known_anchors(file) {
         return Outcome::Live;
     }
-    match origin.anchors.get(Owner::File(file.to_owned()), || {
-        read_anchors(file, origin.subject.checkout)
-    }) {
+    let owner = Owner::File(file.to_owned());
+    let reading = origin
+        .cache
+        .get(owner, || read_anchors(file, origin.subject.checkout));
+    match reading {
         Ok(anchors) if has_anchor(&anchors, target) => Outcome::Live,
         Ok(anchors) => no_such_anchor(target, origin.may_quote(file).then_some(&anchors)),
         Err(why) => unreadable(target, &why),
@@ -133,9 +143,9 @@ fn find_anchor(origin: &Origin, file: &Path, target: &Target) -> Outcome {
 fn read_anchors(path: &Path, checkout: &Checkout) -> Result<Anchors, Error> {
     let file = checkout.load(path)?;
     let page = if paths::is_markdown(path) {
-        Page::of_markdown(&without_code(&MappedText::of_file(&file)))
+        links::of_markdown(&MappedText::of_file(&file))
     } else {
-        Page::of_html(&file.text)
+        links::of_html(&file.text)
     };
     Ok(page.anchors)
 }

@@ -1,4 +1,5 @@
 //! Checks the relative links of Markdown, and their anchors. It never uses the network.
+//! [`Checker::check`] is the way in.
 //!
 //! A link in a chapter is followed through the site that `mdbook build` would write ([`book`]). Any
 //! other is followed through the project's files, as GitHub shows them ([`files`]).
@@ -6,24 +7,21 @@
 mod anchors;
 mod book;
 mod files;
-mod page;
-mod slug;
-mod target;
 
 use std::path::Path;
 
 use dtrun_document::{
-    markdown::scan::without_code,
+    markdown::links::{self, Link, RenderedPage, Target},
     text::{MappedText, did_you_mean, near_miss},
 };
 use globset::GlobMatcher;
 
-use self::{
-    anchors::AnchorCache,
-    page::{Link, Page},
-    target::Target,
+use self::anchors::AnchorCache;
+use crate::{
+    Location, Problem,
+    files::{Checkout, paths},
+    workspace::book::Book,
 };
-use crate::{Location, Problem, files::Checkout, workspace::book::Book};
 
 /// Looking for a near miss takes time for each anchor, so only so many links of a page get one.
 const MOST_SUGGESTIONS: usize = 200;
@@ -31,9 +29,10 @@ const MOST_SUGGESTIONS: usize = 200;
 /// A page whose links are to be checked.
 pub(crate) struct Subject<'a> {
     pub(crate) path: &'a Path,
-    /// With its includes in place.
+    /// Its text, with its includes in place.
     pub(crate) text: &'a MappedText,
     pub(crate) checkout: &'a Checkout,
+    /// The book that it is a chapter of.
     pub(crate) book: Option<&'a Book>,
     /// Whether rustdoc also renders it, so that a link may name an item.
     pub(crate) is_rustdoc: bool,
@@ -41,15 +40,16 @@ pub(crate) struct Subject<'a> {
     pub(crate) ignored: &'a [GlobMatcher],
 }
 
+/// Checks the pages of one run, and remembers the anchors of the pages that they link to.
 #[derive(Default)]
 pub(crate) struct Checker {
-    anchors: AnchorCache,
+    cache: AnchorCache,
 }
 
 /// What came of following a link.
 enum Outcome {
     Live,
-    /// With the reason.
+    /// The link is broken, for this reason.
     Dead(String),
     /// Only another site or program can tell.
     LeftAlone,
@@ -58,8 +58,9 @@ enum Outcome {
 /// All that following a link of one page needs.
 struct Origin<'a> {
     subject: &'a Subject<'a>,
-    page: &'a Page,
-    anchors: &'a AnchorCache,
+    /// The links and anchors of the subject itself.
+    page: &'a RenderedPage,
+    cache: &'a AnchorCache,
     /// Whether a dead link is to get a suggestion.
     suggests: bool,
 }
@@ -67,22 +68,24 @@ struct Origin<'a> {
 impl Checker {
     /// Gives how many links were checked, and the broken ones.
     pub(crate) fn check(&self, subject: &Subject) -> (usize, Vec<Problem>) {
-        match subject.book {
-            Some(book) if !book.site.has_includes => match subject.checkout.load(subject.path) {
-                Ok(file) => self.check_text(&Subject {
-                    text: &MappedText::of_file(&file),
-                    ..*subject
-                }),
-                Err(error) => (0, vec![Problem::error(subject.start(), error.to_string())]),
-            },
-            _ => self.check_text(subject),
+        let has_includes = subject.book.is_none_or(|book| book.site.has_includes);
+        if has_includes {
+            return self.check_text(subject);
+        }
+        // The built page shows each `{{#include}}` as it is written, so the expanded text is not its own.
+        match subject.checkout.load(subject.path) {
+            Ok(file) => self.check_text(&Subject {
+                text: &MappedText::of_file(&file),
+                ..*subject
+            }),
+            Err(error) => (0, vec![Problem::error(subject.start(), error.to_string())]),
         }
     }
 
     fn check_text(&self, subject: &Subject) -> (usize, Vec<Problem>) {
         let page = match subject.book {
-            Some(book) => Page::of_chapter(subject.text.as_str(), book),
-            None => Page::of_markdown(&without_code(subject.text)),
+            Some(book) => links::of_chapter(subject.text.as_str(), book.site.chapter_options()),
+            None => links::of_markdown(subject.text),
         };
         let mut count = 0;
         let mut problems = Vec::new();
@@ -91,7 +94,7 @@ impl Checker {
             let origin = Origin {
                 subject,
                 page: &page,
-                anchors: &self.anchors,
+                cache: &self.cache,
                 suggests,
             };
             match origin.follow(link) {
@@ -112,11 +115,12 @@ impl Checker {
 }
 
 impl Subject<'_> {
+    /// Whether `links-ignore` matches the target as it is written, or its decoded path.
     fn ignores(&self, target: &Target) -> bool {
         let has_path = !target.path.is_empty();
         self.ignored
             .iter()
-            .any(|glob| glob.is_match(target.written) || has_path && glob.is_match(&target.path))
+            .any(|glob| glob.is_match(target.written) || (has_path && glob.is_match(&target.path)))
     }
 
     /// The place for a problem that has no better one.
@@ -152,21 +156,31 @@ impl Origin<'_> {
 
     /// The link with the name of a visible file that is nearly the one it has.
     fn similar_file(&self, missing: &Path, written: &str) -> Option<String> {
-        let (folder, name) = (missing.parent()?, missing.file_name()?.to_str()?);
-        let below = self.subject.checkout.visible_below(folder);
-        let mut names: Vec<_> = below
-            .filter_map(|file| file.strip_prefix(folder).ok()?.iter().next()?.to_str())
-            .collect();
+        let folder = missing.parent()?;
+        let name = missing.file_name()?.to_str()?;
+        let mut names = Vec::new();
+        for file in self.subject.checkout.visible_below(folder) {
+            names.extend(first_name_below(folder, file));
+        }
         names.dedup();
-        Some(format!(
-            "{}{}",
-            written.trim_end_matches('/').strip_suffix(name)?,
-            near_miss(name, names)?
-        ))
+        let way_there = written.trim_end_matches('/').strip_suffix(name)?;
+        let similar = near_miss(name, names)?;
+        Some(format!("{way_there}{similar}"))
     }
 
     /// Whether a suggestion may quote that file. Documents may not read all that they can link to.
     fn may_quote(&self, file: &Path) -> bool {
         self.suggests && self.subject.checkout.is_visible(file)
     }
+}
+
+/// The name of the entry of `folder` that is, or holds, `file`.
+fn first_name_below<'a>(folder: &Path, file: &'a Path) -> Option<&'a str> {
+    let inside = file.strip_prefix(folder).ok()?;
+    inside.iter().next()?.to_str()
+}
+
+/// Whether a file is a page that a browser shows as it is.
+fn is_html(file: &Path) -> bool {
+    paths::has_extension(file, &["html", "htm"])
 }

@@ -1,21 +1,25 @@
-//! The anchors that the files of a built book have.
+//! The anchors that the files of a built book have. [`Visit::find_anchor`] looks for one.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
-use dtrun_document::text::MappedText;
+use dtrun_document::{
+    markdown::links::{
+        self, Anchors, RenderedPage, Target,
+        slug::{self, Numbering},
+    },
+    text::MappedText,
+};
 
-use super::{Found, Visit};
+use super::{Destination, Visit};
 use crate::{
     Error,
     files::paths,
     workspace::{
-        book::{self, Built, theme},
+        book::{self, SiteFile, theme},
         links::{
             Outcome,
-            anchors::{Anchors, Owner, no_such_anchor, unreadable},
-            page::Page,
-            slug::{self, Numbering},
-            target::Target,
+            anchors::{Owner, Reading, no_such_anchor, unreadable},
+            is_html,
         },
     },
 };
@@ -24,49 +28,51 @@ use crate::{
 const NOT_FOUND_ANCHOR: &str = "document-not-found-404";
 
 impl Visit<'_> {
-    pub(super) fn find_anchor(&self, found: &Found, target: &Target) -> Outcome {
+    /// Looks for the target's anchor in the file that a link has led to.
+    pub(super) fn find_anchor(&self, found: &Destination, target: &Target) -> Outcome {
         if target.leads_to_top() {
             return Outcome::Live;
         }
-        let origin = self.origin;
-        let page = || Owner::BookPage {
-            book: self.book.site.folder.clone(),
-            page: found.path.clone(),
-        };
-        let (reading, source) = match &found.built {
-            Built::Chapter(file) if file == origin.subject.path => {
-                return self.search(found, &origin.page.anchors, target, Some(file));
+        let source = match &found.built {
+            SiteFile::Chapter(file) if file == self.origin.subject.path => {
+                return self.search(found, &self.origin.page.anchors, target, Some(file));
             }
-            Built::Chapter(file) => (
-                origin
-                    .anchors
-                    .get(page(), || Ok(self.chapter(file)?.anchors)),
-                Some(file),
-            ),
-            Built::NotFound(file) => (
-                origin
-                    .anchors
-                    .get(page(), || self.not_found_page(file.as_deref())),
-                file.as_ref(),
-            ),
-            Built::Print => (origin.anchors.get(page(), || self.print_page()), None),
-            Built::Copy(file) if paths::has_extension(file, &["html", "htm"]) => (
-                origin.anchors.get(page(), || self.html_page(file)),
-                Some(file),
-            ),
+            SiteFile::Chapter(file) => Some(file.as_path()),
+            SiteFile::NotFound(file) => file.as_deref(),
+            SiteFile::Print => None,
+            SiteFile::Copy(file) if is_html(file) => Some(file.as_path()),
             // A copy is served as it is, with neither GitHub's line numbers nor any headings.
-            Built::Copy(file) if target.selects_lines() || paths::is_markdown(file) => {
-                let (anchor, path) = (&target.anchor, &target.path);
+            SiteFile::Copy(file) if target.selects_lines() || paths::is_markdown(file) => {
                 return Outcome::Dead(format!(
-                    "mdBook copies `{path}` as it is, so it has no `#{anchor}`"
+                    "mdBook copies `{}` as it is, so it has no `#{}`",
+                    target.path, target.anchor
                 ));
             }
             // Other files have what anchors their viewer gives them, such as `#page=2` in a PDF.
-            Built::Copy(_) | Built::Asset | Built::Redirect(_) => return Outcome::Live,
+            SiteFile::Copy(_) | SiteFile::Asset | SiteFile::Redirect(_) => return Outcome::Live,
         };
-        match reading {
-            Ok(anchors) => self.search(found, &anchors, target, source.map(|file| &**file)),
+        let owner = Owner::BookPage {
+            book: self.book.site.folder.clone(),
+            page: found.path.clone(),
+        };
+        match self
+            .origin
+            .cache
+            .get(owner, || self.read_anchors(&found.built))
+        {
+            Ok(anchors) => self.search(found, &anchors, target, source),
             Err(why) => unreadable(target, &why),
+        }
+    }
+
+    /// A page's own anchors, without those of the theme around it.
+    fn read_anchors(&self, page: &SiteFile) -> Result<Anchors, Error> {
+        match page {
+            SiteFile::Chapter(file) => Ok(self.chapter(file)?.anchors),
+            SiteFile::NotFound(file) => self.not_found_page(file.as_deref()),
+            SiteFile::Print => self.print_page(),
+            SiteFile::Copy(file) => self.html_page(file),
+            SiteFile::Asset | SiteFile::Redirect(_) => Ok(Anchors::new()),
         }
     }
 
@@ -74,7 +80,7 @@ impl Visit<'_> {
     /// that the theme and preprocessors add.
     fn search(
         &self,
-        found: &Found,
+        found: &Destination,
         anchors: &Anchors,
         target: &Target,
         source: Option<&Path>,
@@ -82,13 +88,13 @@ impl Visit<'_> {
         if anchors.contains(&target.anchor) {
             return Outcome::Live;
         }
-        if !matches!(found.built, Built::Copy(_)) {
+        if !matches!(found.built, SiteFile::Copy(_)) {
             match self.theme() {
                 Ok(theme) if theme.contains(&target.anchor) => return Outcome::Live,
                 Ok(_) => {}
                 Err(why) => return unreadable(target, &why),
             }
-            if self.book.has_preprocessors && may_be_preprocessor_s(anchors, target) {
+            if self.book.site.has_preprocessors && may_come_from_preprocessor(anchors, target) {
                 return Outcome::LeftAlone;
             }
         }
@@ -96,7 +102,7 @@ impl Visit<'_> {
         no_such_anchor(target, may_quote.then_some(anchors))
     }
 
-    fn chapter(&self, path: &Path) -> Result<Page, Error> {
+    fn chapter(&self, path: &Path) -> Result<RenderedPage, Error> {
         let checkout = self.origin.subject.checkout;
         let file = checkout.load(path)?;
         // A broken include is reported with its own chapter. Here it can only cost anchors.
@@ -105,11 +111,14 @@ impl Visit<'_> {
         } else {
             MappedText::of_file(&file)
         };
-        Ok(Page::of_chapter(text.as_str(), self.book))
+        Ok(links::of_chapter(
+            text.as_str(),
+            self.book.site.chapter_options(),
+        ))
     }
 
     fn html_page(&self, path: &Path) -> Result<Anchors, Error> {
-        Ok(Page::of_html(&self.origin.subject.checkout.load(path)?.text).anchors)
+        Ok(links::of_html(&self.origin.subject.checkout.load(path)?.text).anchors)
     }
 
     /// No preprocessor sees this page, so it has no includes.
@@ -118,7 +127,11 @@ impl Visit<'_> {
             return Ok(Anchors::from([NOT_FOUND_ANCHOR.to_owned()]));
         };
         let file = self.origin.subject.checkout.load(path)?;
-        Ok(Page::of_chapter(MappedText::of_file(&file).as_str(), self.book).anchors)
+        Ok(links::of_chapter(
+            MappedText::of_file(&file).as_str(),
+            self.book.site.chapter_options(),
+        )
+        .anchors)
     }
 
     /// mdBook numbers the anchors that chapters share, and then gives a title to each that has none.
@@ -142,48 +155,51 @@ impl Visit<'_> {
         Ok(anchors)
     }
 
-    fn theme(&self) -> Result<Arc<Anchors>, String> {
-        let site = &self.book.site;
-        self.origin
-            .anchors
-            .get(Owner::BookTheme(site.folder.clone()), || {
-                let folder = site.theme_folder();
-                let mut anchors = Anchors::new();
-                if !folder.join("index.hbs").exists() {
-                    anchors.extend(theme::ANCHORS.map(str::to_owned));
-                }
-                for template in [folder.join("index.hbs"), folder.join("header.hbs")] {
-                    if template.exists() {
-                        anchors.extend(self.html_page(&template)?);
-                    }
-                }
-                Ok(anchors)
-            })
+    /// The anchors that the theme puts on every page.
+    fn theme(&self) -> Reading {
+        let owner = Owner::BookTheme(self.book.site.folder.clone());
+        self.origin.cache.get(owner, || self.read_theme())
+    }
+
+    fn read_theme(&self) -> Result<Anchors, Error> {
+        let folder = self.book.site.theme_folder();
+        let mut anchors = Anchors::new();
+        // A book's own `index.hbs` takes the place of the default template.
+        if !folder.join("index.hbs").exists() {
+            anchors.extend(theme::ANCHORS.map(str::to_owned));
+        }
+        for template in [folder.join("index.hbs"), folder.join("header.hbs")] {
+            if template.exists() {
+                anchors.extend(self.html_page(&template)?);
+            }
+        }
+        Ok(anchors)
     }
 
     /// The rules of all chapters. A link may have the name of one in place of a path.
-    pub(super) fn rules(&self) -> Result<Arc<Anchors>, String> {
-        self.origin
-            .anchors
-            .get(Owner::BookRules(self.book.site.folder.clone()), || {
-                let mut rules = Anchors::new();
-                for chapter in &self.book.chapters {
-                    rules.extend(self.chapter(chapter)?.rules);
-                }
-                Ok(rules)
-            })
+    pub(super) fn rules(&self) -> Reading {
+        let owner = Owner::BookRules(self.book.site.folder.clone());
+        self.origin.cache.get(owner, || self.read_rules())
+    }
+
+    fn read_rules(&self) -> Result<Anchors, Error> {
+        let mut rules = Anchors::new();
+        for chapter in &self.book.chapters {
+            rules.extend(self.chapter(chapter)?.rules);
+        }
+        Ok(rules)
     }
 }
 
 /// Whether no heading could have that anchor, so that only a preprocessor can have made it. One
 /// that differs from a heading's only in case or dots was meant for that heading.
-fn may_be_preprocessor_s(anchors: &Anchors, target: &Target) -> bool {
+fn may_come_from_preprocessor(anchors: &Anchors, target: &Target) -> bool {
     let anchor = &target.anchor;
-    let is_github_s = target.selects_lines() || anchor.eq_ignore_ascii_case("readme");
+    let is_from_github = target.selects_lines() || anchor.eq_ignore_ascii_case("readme");
     // The anchors of rules are known, and it is not among them.
-    let is_rule_s = anchor.starts_with("r-");
+    let is_for_rule = anchor.starts_with("r-");
     anchor.contains(|c: char| c == '.' || c.is_uppercase())
-        && !is_github_s
-        && !is_rule_s
+        && !is_from_github
+        && !is_for_rule
         && !anchors.contains(&slug::in_book(anchor))
 }

@@ -1,18 +1,16 @@
 //! Follows a link of a chapter as a browser would, through the site that `mdbook build` writes.
+//! [`follow`] is the way in.
 
 mod anchors;
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Origin, Outcome,
-    anchors::unreadable,
-    page::{Link, LinkKind},
-    target::Target,
-};
+use dtrun_document::markdown::links::{Link, LinkKind, Target};
+
+use super::{Origin, Outcome, anchors::unreadable, is_html};
 use crate::{
     files::paths,
-    workspace::book::{Book, Built},
+    workspace::book::{Book, BuiltBook, SiteFile},
 };
 
 /// Browsers give up after about as many.
@@ -25,13 +23,14 @@ struct Visit<'a> {
 }
 
 /// A file of the site, and its path there.
-struct Found {
+struct Destination {
     path: PathBuf,
-    built: Built,
+    built: SiteFile,
 }
 
+/// Follows a link, whose target is `written` before mdBook has changed it.
 pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target) -> Outcome {
-    if written.is_external() || book.has_preprocessors && written.has_placeholder() {
+    if written.is_external() || (book.site.has_preprocessors && written.has_placeholder()) {
         return Outcome::LeftAlone;
     }
     let visit = Visit { origin, book };
@@ -39,9 +38,9 @@ pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target
     let target = Target::parse(&address);
     let own_page = book.site.page_of(origin.subject.path);
     if target.path.is_empty() {
-        let found = Found {
+        let found = Destination {
             path: own_page,
-            built: Built::Chapter(origin.subject.path.to_owned()),
+            built: SiteFile::Chapter(origin.subject.path.to_owned()),
         };
         return visit.arrive(&found, &target, 0);
     }
@@ -49,18 +48,15 @@ pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target
     let Some(path) = visit.resolve(&own_page, &target.path) else {
         return visit.leave(written);
     };
-    match visit.look_up(&path, &target) {
-        // Messages show the path as its author wrote it.
-        Some(found) => visit.arrive(
-            &found,
-            &Target {
-                path: written.path.clone(),
-                ..target
-            },
-            0,
-        ),
-        None => visit.miss(link, written, &target, &path),
-    }
+    let Some(found) = visit.look_up(&path, &target) else {
+        return visit.miss(link, written, &target, &path);
+    };
+    // Messages show the path as its author wrote it.
+    let shown = Target {
+        path: written.path.clone(),
+        ..target
+    };
+    visit.arrive(&found, &shown, 0)
 }
 
 /// The address that the built page has for a link.
@@ -81,17 +77,15 @@ fn built_address(link: &Link, written: &str) -> String {
 impl Visit<'_> {
     /// The path in the site that an address on the page `from` means, unless it leaves the site.
     fn resolve(&self, from: &Path, address: &str) -> Option<PathBuf> {
-        let (mut path, rest) = if address.starts_with('/') {
+        let mut path = from.with_file_name("");
+        let mut rest = Path::new(address);
+        if address.starts_with('/') {
             let on_server = Path::new(address.trim_start_matches('/'));
-            (
-                PathBuf::new(),
-                on_server
-                    .strip_prefix(self.book.site.place_on_server())
-                    .ok()?,
-            )
-        } else {
-            (from.with_file_name(""), Path::new(address))
-        };
+            path = PathBuf::new();
+            rest = on_server
+                .strip_prefix(self.book.site.place_on_server())
+                .ok()?;
+        }
         for part in rest {
             if part == ".." {
                 if !path.pop() {
@@ -102,34 +96,37 @@ impl Visit<'_> {
             }
         }
         // `SUMMARY.md` may list a file from above the source folder, whose page is then above the site.
-        (!path.starts_with("..")).then_some(path)
+        if path.starts_with("..") {
+            return None;
+        }
+        Some(path)
     }
 
     /// What a web server answers for a path: that file, or the index of that folder.
-    fn look_up(&self, path: &Path, target: &Target) -> Option<Found> {
+    fn look_up(&self, path: &Path, target: &Target) -> Option<Destination> {
         if !target.path.ends_with('/')
             && let Some(built) = self.book.site.get(path)
         {
-            return Some(Found {
+            return Some(Destination {
                 path: path.to_owned(),
                 built,
             });
         }
         let index = path.join("index.html");
-        Some(Found {
+        Some(Destination {
             built: self.book.site.get(&index)?,
             path: index,
         })
     }
 
     /// Goes on from a file that exists, after so many redirects.
-    fn arrive(&self, found: &Found, target: &Target, redirects: usize) -> Outcome {
+    fn arrive(&self, found: &Destination, target: &Target, redirects: usize) -> Outcome {
         let moved = self.book.site.moved_anchor(&found.path, &target.anchor);
         match (&found.built, moved) {
-            (Built::Chapter(_) | Built::Redirect(_), Some(address)) => {
+            (SiteFile::Chapter(_) | SiteFile::Redirect(_), Some(address)) => {
                 self.redirect(found, target, &Target::parse(address), redirects)
             }
-            (Built::Redirect(address), None) => {
+            (SiteFile::Redirect(address), None) => {
                 // An anchor with no redirect of its own goes along to the new page.
                 let mut next = Target::parse(address);
                 if !target.anchor.is_empty() {
@@ -141,7 +138,14 @@ impl Visit<'_> {
         }
     }
 
-    fn redirect(&self, from: &Found, target: &Target, next: &Target, redirects: usize) -> Outcome {
+    /// Takes one redirect, from `target` to `next`. One that leaves the site is taken on trust.
+    fn redirect(
+        &self,
+        from: &Destination,
+        target: &Target,
+        next: &Target,
+        redirects: usize,
+    ) -> Outcome {
         if redirects == MOST_REDIRECTS {
             return Outcome::Dead("the redirects never end".to_owned());
         }
@@ -158,12 +162,15 @@ impl Visit<'_> {
         };
         let outcome = match self.look_up(&path, next) {
             // A move within a chapter does not load it again, so no further redirect is taken.
-            Some(found) if found.path == from.path && matches!(found.built, Built::Chapter(_)) => {
+            Some(found)
+                if found.path == from.path && matches!(found.built, SiteFile::Chapter(_)) =>
+            {
                 self.find_anchor(&found, next)
             }
             Some(found) => self.arrive(&found, next, redirects + 1),
             None => Outcome::Dead(format!("the built book has no `{}`", path.display())),
         };
+        // Only the first redirect is named, since that is the one which the link leads to.
         match outcome {
             Outcome::Dead(why) if redirects == 0 => Outcome::Dead(format!(
                 "`{}` is redirected to `{}`, but {why}",
@@ -178,8 +185,7 @@ impl Visit<'_> {
     fn leave(&self, written: &Target) -> Outcome {
         let subject = self.origin.subject;
         let file = paths::normalized(&subject.path.with_file_name(&written.path));
-        let may_be_published =
-            written.path.starts_with('/') || paths::has_extension(&file, &["html", "htm"]);
+        let may_be_published = written.path.starts_with('/') || is_html(&file);
         if may_be_published || !subject.checkout.is_visible(&file) {
             return Outcome::LeftAlone;
         }
@@ -198,37 +204,36 @@ impl Visit<'_> {
             Some(meant) => self.book.source.join(meant),
             None => self.book.source.join(path),
         };
-        if link.kind == LinkKind::Markdown && self.book.has_preprocessors {
+        if link.kind == LinkKind::Markdown && self.book.site.has_preprocessors {
             match self.rules() {
                 Ok(rules) if rules.contains(&written.path) => return Outcome::LeftAlone,
                 Ok(_) => {}
                 Err(why) => return unreadable(written, &why),
             }
-            if written.is_item() || written.could_be_item() && !meant.exists() {
+            if written.is_item() || (written.could_be_item() && !meant.exists()) {
                 return Outcome::LeftAlone;
             }
         }
+        self.explain_miss(written, built, &meant)
+    }
 
+    /// Says why the site has nothing for the file `meant`, which may well be in the source folder.
+    fn explain_miss(&self, written: &Target, built: &Target, meant: &Path) -> Outcome {
         let name = &written.path;
-        let markdown = if paths::has_extension(&meant, &["html"]) {
+        let markdown = if paths::has_extension(meant, &["html"]) {
             meant.with_extension("md")
         } else {
-            meant.clone()
+            meant.to_owned()
         };
         let is_chapter = self.book.chapters.contains(&markdown);
         let why = if meant.is_dir() {
             format!("the folder `{name}` has no index page in the built book")
-        } else if is_chapter && site.is_renamed(&markdown) {
-            let folder = name.rsplit_once('/').map_or(".", |(folder, _)| folder);
+        } else if is_chapter && self.book.site.is_renamed(&markdown) {
+            let (folder, _) = name.rsplit_once('/').unwrap_or((".", name));
             format!(
                 "mdBook builds a README as `index.html`, so `{name}` is dead; link to `{folder}/`"
             )
-        } else if !is_chapter
-            && markdown
-                .extension()
-                .is_some_and(|extension| extension == "md")
-            && markdown.is_file()
-        {
+        } else if !is_chapter && BuiltBook::is_never_copied(&markdown) && markdown.is_file() {
             format!("mdBook builds no page for `{name}`, since SUMMARY.md does not list it")
         } else if meant.is_file() && built.path != written.path {
             format!(
@@ -238,7 +243,7 @@ impl Visit<'_> {
         } else if meant.is_file() {
             format!("mdBook does not copy `{name}` into the built book")
         } else {
-            return self.origin.no_such_file(&meant, name);
+            return self.origin.no_such_file(meant, name);
         };
         Outcome::Dead(why)
     }

@@ -1,10 +1,10 @@
-//! The parts of a link's target, and what its form alone tells.
+//! The parts of a link's target, and what its form alone tells. [`Target::parse`] is the way in.
 
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 
-use crate::files::paths;
+use crate::text::paths;
 
 /// How the names of rustdoc's pages start.
 const RUSTDOC_PAGES: [&str; 12] = [
@@ -22,32 +22,34 @@ const RUSTDOC_PAGES: [&str; 12] = [
     "index.html",
 ];
 
+/// The address that a link leads to.
 #[derive(Debug)]
-pub(super) struct Target<'a> {
-    pub(super) written: &'a str,
+pub struct Target<'a> {
+    /// The whole address, without the spaces around it.
+    pub written: &'a str,
     /// Decoded, and without its query. It is empty in a link to the same page.
-    pub(super) path: String,
+    pub path: String,
     /// Decoded, and without the `#`.
-    pub(super) anchor: String,
+    pub anchor: String,
 }
 
 impl<'a> Target<'a> {
-    pub(super) fn parse(written: &'a str) -> Self {
+    /// Splits an address. Any text is one, so this cannot fail.
+    pub fn parse(written: &'a str) -> Self {
         let written = written.trim();
         let (address, fragment) = written.split_once('#').unwrap_or((written, ""));
         let (path, _query) = address.split_once('?').unwrap_or((address, ""));
         // What follows `:~:` is text for the browser to highlight.
         let (anchor, _highlight) = fragment.split_once(":~:").unwrap_or((fragment, ""));
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         Self {
             written,
-            path: decode(path),
-            anchor: decode(anchor),
+            path: percent_decoded(path),
+            anchor: percent_decoded(anchor),
         }
     }
 
     /// Whether it has a scheme or a host. A path such as `std::vec` only seems to have one.
-    pub(super) fn is_external(&self) -> bool {
+    pub fn is_external(&self) -> bool {
         if self.written.starts_with("//") {
             return true;
         }
@@ -62,19 +64,19 @@ impl<'a> Target<'a> {
     }
 
     /// Whether a template or a preprocessor would fill in a part of it.
-    pub(super) fn has_placeholder(&self) -> bool {
+    pub fn has_placeholder(&self) -> bool {
         self.written.contains("{{")
     }
 
     /// Whether it can only be meant as a Rust item: `a::b`, `f()`, `m!`, `macro@m`.
-    pub(super) fn is_item(&self) -> bool {
+    pub fn is_item(&self) -> bool {
         let name = &self.path;
         let is_marked = name.contains(['@', '`']) || name.ends_with("()") || name.ends_with('!');
-        name.contains("::") || is_marked && !name.contains(['/', '.'])
+        name.contains("::") || (is_marked && !name.contains(['/', '.']))
     }
 
     /// Whether it could be the name of an item, as `std` and `Vec<T>` could. `LICENSE` is a file.
-    pub(super) fn could_be_item(&self) -> bool {
+    pub fn could_be_item(&self) -> bool {
         let name = &self.path;
         name.starts_with(char::is_alphabetic)
             && name
@@ -84,25 +86,32 @@ impl<'a> Target<'a> {
     }
 
     /// Whether it is named like a page that rustdoc writes, such as `struct.Vec.html`.
-    pub(super) fn is_rustdoc_page(&self) -> bool {
-        let name = self
-            .path
-            .rsplit_once('/')
-            .map_or(&*self.path, |(_folder, name)| name);
+    pub fn is_rustdoc_page(&self) -> bool {
+        let name = match self.path.rsplit_once('/') {
+            Some((_folder, name)) => name,
+            None => &self.path,
+        };
         RUSTDOC_PAGES.iter().any(|start| name.starts_with(start))
             && paths::has_extension(Path::new(name), &["html"])
     }
 
     /// Whether any browser takes its anchor for the top of the page.
-    pub(super) fn leads_to_top(&self) -> bool {
+    pub fn leads_to_top(&self) -> bool {
         self.anchor.is_empty() || self.anchor.eq_ignore_ascii_case("top")
     }
 
     /// Whether its anchor selects lines on GitHub: `L10`, `L10-L12`.
-    pub(super) fn selects_lines(&self) -> bool {
-        self.anchor.split('-').all(|part| {
-            part.strip_prefix('L')
-                .is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
-        })
+    pub fn selects_lines(&self) -> bool {
+        self.anchor.split('-').all(is_line_number)
     }
+}
+
+/// Whether it is `L` and a digit. GitHub allows more to follow, such as the column in `L10C4`.
+fn is_line_number(part: &str) -> bool {
+    matches!(part.as_bytes(), [b'L', b'0'..=b'9', ..])
+}
+
+/// A part of an address with each `%20` and the like decoded.
+pub fn percent_decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

@@ -1,4 +1,4 @@
-//! Finds the links and anchors in Markdown.
+//! Finds the links and anchors in Markdown. A [`Reader`] is given the parser's events in order.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -6,15 +6,19 @@ use std::{
     ops::Range,
 };
 
-use pulldown_cmark::{Event, HeadingLevel, LinkType, Tag, TagEnd};
+use pulldown_cmark::{CowStr, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
-use super::{Link, LinkKind, Page, Renderer, html};
-use crate::workspace::links::slug::{self, Numbering};
+use super::{
+    html,
+    page::{Link, LinkKind, RenderedPage, Renderer},
+    slug::{self, Numbering},
+};
 
-struct Reader<'a> {
+/// Builds a [`RenderedPage`] from the events of one text.
+pub(super) struct Reader<'a> {
     text: &'a str,
     renderer: Renderer,
-    page: Page,
+    page: RenderedPage,
     numbering: Numbering,
     /// The text so far of the open heading or term, unless it has an `{#id}` of its own.
     heading: Option<String>,
@@ -40,6 +44,7 @@ struct HtmlLine {
 /// mdBook builds only the first definition of a footnote, and only if something refers to it.
 #[derive(Default)]
 struct Footnotes {
+    /// By the footnote's name.
     references: HashMap<String, References>,
     /// The definitions that are being read, each with the page around it.
     open: Vec<Definition>,
@@ -49,40 +54,36 @@ struct Footnotes {
     last_end: Option<usize>,
 }
 
+/// The references to one footnote.
 struct References {
     /// What the page shows for them.
     number: usize,
+    /// How many have been read. Each gets an anchor, for the way back from the footnote.
     count: usize,
 }
 
+/// A footnote's definition, with a page that is set aside for it.
 struct Definition {
     name: String,
-    page: Page,
+    page: RenderedPage,
 }
 
-pub(super) fn read<'a>(
-    text: &'a str,
-    events: impl Iterator<Item = (Event<'a>, Range<usize>)>,
-    renderer: Renderer,
-) -> Page {
-    let mut reader = Reader {
-        text,
-        renderer,
-        page: Page::default(),
-        numbering: Numbering::default(),
-        heading: None,
-        images: 0,
-        html_block: HtmlBlock::default(),
-        footnotes: Footnotes::default(),
-    };
-    for (event, range) in events {
-        reader.event(event, range);
+impl<'a> Reader<'a> {
+    pub(super) fn new(text: &'a str, renderer: Renderer) -> Self {
+        Self {
+            text,
+            renderer,
+            page: RenderedPage::default(),
+            numbering: Numbering::default(),
+            heading: None,
+            images: 0,
+            html_block: HtmlBlock::default(),
+            footnotes: Footnotes::default(),
+        }
     }
-    reader.finish()
-}
 
-impl Reader<'_> {
-    fn event(&mut self, event: Event, range: Range<usize>) {
+    /// Takes the next event, with its range in the text.
+    pub(super) fn event(&mut self, event: Event, range: Range<usize>) {
         match event {
             Event::Start(Tag::Image { dest_url, .. }) => {
                 if self.images == 0 {
@@ -121,9 +122,7 @@ impl Reader<'_> {
                 level, id, attrs, ..
             } => {
                 self.page.note_heading(level == HeadingLevel::H1);
-                // `{id=name}` comes to the same as `{#name}`.
-                let id = id.or_else(|| attrs.into_iter().rfind(|(name, _)| &**name == "id")?.1);
-                match id {
+                match own_id(id, attrs) {
                     Some(id) => self.page.add_id(id.into_string()),
                     None => self.heading = Some(String::new()),
                 }
@@ -161,8 +160,7 @@ impl Reader<'_> {
         match tag {
             TagEnd::Heading(_) | TagEnd::DefinitionListTitle => {
                 if let Some(words) = self.heading.take() {
-                    let is_book = self.renderer == Renderer::MdBook;
-                    let slug = if is_book {
+                    let slug = if self.renderer == Renderer::MdBook {
                         slug::in_book(&words)
                     } else {
                         slug::on_github(&words)
@@ -202,6 +200,7 @@ impl Reader<'_> {
         }
     }
 
+    /// mdBook numbers footnotes in the order of their first references.
     fn refer_to_footnote(&mut self, name: &str, range: Range<usize>) {
         if self.renderer != Renderer::MdBook {
             return;
@@ -227,7 +226,8 @@ impl Reader<'_> {
         self.footnotes.last_end = Some(range.end);
     }
 
-    fn finish(mut self) -> Page {
+    /// Adds the footnotes that are built, and gives the page with its links in the order of the text.
+    pub(super) fn finish(mut self) -> RenderedPage {
         let mut built = HashSet::new();
         for Definition { name, page } in self.footnotes.closed {
             if self.footnotes.references.contains_key(&name) && built.insert(name.clone()) {
@@ -240,12 +240,25 @@ impl Reader<'_> {
     }
 }
 
+/// The anchor that a heading gives itself. `{id=name}` comes to the same as `{#name}`.
+fn own_id<'a>(
+    id: Option<CowStr<'a>>,
+    attributes: Vec<(CowStr<'a>, Option<CowStr<'a>>)>,
+) -> Option<CowStr<'a>> {
+    if id.is_some() {
+        return id;
+    }
+    let (_, value) = attributes.into_iter().rfind(|(name, _)| &**name == "id")?;
+    value
+}
+
 impl HtmlBlock {
     /// Where in the page a byte of the block is.
     fn place(&self, offset: usize) -> usize {
         let started = self.lines.partition_point(|line| line.in_block <= offset);
-        self.lines[..started]
-            .last()
-            .map_or(0, |line| line.in_page + offset - line.in_block)
+        match self.lines[..started].last() {
+            Some(line) => line.in_page + offset - line.in_block,
+            None => 0,
+        }
     }
 }

@@ -1,15 +1,19 @@
-//! Finds the links and anchors in HTML.
+//! Finds the links and anchors in HTML. [`read`] is the way in.
 
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
-use super::{Link, LinkKind, Page, Renderer};
-use crate::workspace::links::slug;
+use super::{
+    page::{Link, LinkKind, RenderedPage, Renderer},
+    slug,
+};
 
 /// Gives where in the page a byte of the HTML is.
 type Place<'a> = &'a dyn Fn(usize) -> usize;
 
-pub(super) fn read(page: &mut Page, html: &str, renderer: Renderer, place: Place) {
+/// Adds the links and anchors of `html`, which may be a fragment, to a page.
+pub(super) fn read(page: &mut RenderedPage, html: &str, renderer: Renderer, place: Place) {
     let mut emitter = DefaultEmitter::<usize>::new_with_span();
+    // Without this, what looks like a tag inside `<script>` or `<style>` would be taken for one.
     emitter.naively_switch_states(true);
     // The text so far of the heading that is open. Only GitHub gives an HTML heading an anchor.
     let mut heading: Option<String> = None;
@@ -17,11 +21,11 @@ pub(super) fn read(page: &mut Page, html: &str, renderer: Renderer, place: Place
         match token {
             Token::StartTag(tag) => {
                 if is_heading(&tag.name) {
-                    page.note_heading(
-                        tag.name.as_slice() == b"h1"
-                            && tag.attributes.contains_key(b"id".as_slice()),
-                    );
-                    heading = (renderer == Renderer::GitHub).then(String::new);
+                    let has_id = tag.attributes.contains_key(b"id".as_slice());
+                    page.note_heading(tag.name.as_slice() == b"h1" && has_id);
+                    if renderer == Renderer::GitHub {
+                        heading = Some(String::new());
+                    }
                 }
                 read_attributes(page, &tag, renderer, place);
             }
@@ -50,7 +54,12 @@ fn is_heading(tag: &[u8]) -> bool {
     matches!(tag, [b'h', b'1'..=b'6'])
 }
 
-fn read_attributes(page: &mut Page, tag: &StartTag<usize>, renderer: Renderer, place: Place) {
+fn read_attributes(
+    page: &mut RenderedPage,
+    tag: &StartTag<usize>,
+    renderer: Renderer,
+    place: Place,
+) {
     let is_link = tag.name.as_slice() == b"a";
     for (name, value) in &tag.attributes {
         let text = String::from_utf8_lossy(&value.value).into_owned();

@@ -1,10 +1,11 @@
-//! How a heading becomes an anchor.
+//! How a heading becomes an anchor, [on GitHub](on_github) and [in a book](in_book).
 
 use std::collections::HashMap;
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-pub(super) fn on_github(heading: &str) -> String {
+/// The anchor that GitHub gives a heading with this text. Unlike mdBook, it keeps all combining marks.
+pub fn on_github(heading: &str) -> String {
     use GeneralCategory::{
         ConnectorPunctuation, DecimalNumber, EnclosingMark, NonspacingMark, SpacingMark,
     };
@@ -23,7 +24,8 @@ pub(super) fn on_github(heading: &str) -> String {
     slug
 }
 
-pub(super) fn in_book(heading: &str) -> String {
+/// The anchor that mdBook gives a heading with this text.
+pub fn in_book(heading: &str) -> String {
     let mut slug = String::new();
     for c in heading.trim().to_lowercase().chars() {
         if c == '-' || c.is_whitespace() {
@@ -37,13 +39,14 @@ pub(super) fn in_book(heading: &str) -> String {
 
 /// Tells repeated slugs apart as GitHub and mdBook both do: `notes`, `notes-1`, `notes-2`.
 #[derive(Debug, Default)]
-pub(super) struct Numbering {
+pub struct Numbering {
     /// Each anchor that was given out, with the last number that was put after it.
     taken: HashMap<String, usize>,
 }
 
 impl Numbering {
-    pub(super) fn unique(&mut self, slug: &str) -> String {
+    /// Gives out the slug, with a number after it if it was given out before.
+    pub fn unique(&mut self, slug: &str) -> String {
         let mut anchor = slug.to_owned();
         while self.taken.contains_key(&anchor) {
             let number = self.taken.entry(slug.to_owned()).or_default();
