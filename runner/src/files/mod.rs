@@ -15,7 +15,7 @@ pub(crate) use self::{
     digest::{Digest, DigestBuilder},
     globs::{Globs, glob},
     store::Store,
-    walk::{Hidden, Listed, Unreadable, Walker},
+    walk::{Hidden, Listed, Listing, Unreadable, Walker},
 };
 
 /// Whether a file may have changed since `time`, and so between two readings of it.

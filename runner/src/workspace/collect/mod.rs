@@ -1,32 +1,35 @@
-//! Gathers a run's documents. That takes a build, since only the compiler knows a library's docs,
-//! and which Markdown files are among them.
+//! Gathers a run's documents. [`collect`] is the way in, and takes these steps:
+//!
+//! 1. [`sources`] finds the files, books and libraries that the run is about.
+//! 2. [`pages`] reads the Markdown files, and [`rust_sources`] finds the package of the others.
+//! 3. [`building`] has their libraries built. That comes before the documents, since only the
+//!    compiler knows a library's docs, and which Markdown files are among them.
+//! 4. [`documents`] reads each page and each item's docs in its dialect.
+//! 5. [`unselected`] names the files that hold Rust blocks and were left out.
 
+mod building;
 mod documents;
-mod loose_files;
+mod lines;
 mod pages;
+mod rust_sources;
 mod sources;
 mod unselected;
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
-use dtrun_document::{
-    markdown::{Block, Document, directive::Name},
-    text::{did_you_mean, nearest},
-};
+use dtrun_document::markdown::{Block, Document};
 use dtrun_targets::Platform;
 
-use self::sources::{Kind, Source, Sources};
+use self::{
+    building::Builder,
+    sources::{Source, Sources},
+};
 use crate::{
-    Error, Expect, Problem, Severity,
-    config::platforms::named_platforms,
-    files::paths,
-    workspace::project::{BuildRequest, Builds, PackageContext, Project},
+    Error, Problem,
+    workspace::project::{Builds, PackageContext, Project},
 };
 
-pub(crate) use self::{pages::Page, sources::Lines};
+pub(crate) use self::{lines::Lines, pages::Page};
 
 /// A document, with where and how much of it is to be checked.
 pub(crate) struct SelectedDocument {
@@ -38,9 +41,13 @@ pub(crate) struct SelectedDocument {
     pub(crate) wanted: Vec<bool>,
 }
 
+/// All that a run is to check, with the libraries that its blocks need.
 pub(crate) struct Collection {
+    /// The documents that have a block which was asked for: pages first, then doc comments.
     pub(crate) entries: Vec<SelectedDocument>,
+    /// Every Markdown file that was read. One with no block still has links to check.
     pub(crate) pages: Vec<Page>,
+    /// The contexts that builds were requested for, in the order of their ids.
     pub(crate) package_contexts: Vec<Arc<PackageContext>>,
     pub(crate) builds: Builds,
     /// Broken includes and builds, and warnings about fences.
@@ -49,10 +56,8 @@ pub(crate) struct Collection {
     pub(crate) notes: Vec<String>,
 }
 
-/// A source of doc comments, with its site.
-type RustSource = (Source, Arc<PackageContext>);
-
 impl SelectedDocument {
+    /// The blocks that were asked for.
     pub(crate) fn wanted_blocks(&self) -> impl Iterator<Item = &Block> {
         self.document
             .blocks
@@ -63,211 +68,48 @@ impl SelectedDocument {
     }
 }
 
+/// Finds and reads what the project's configuration asks for. `announce` is told of slow work, such
+/// as a build. A mistake in a document is an error, which lists all such mistakes.
 pub(crate) fn collect(
     project: &mut Project,
     announce: &(dyn Fn(&str) + Sync),
 ) -> Result<Collection, Error> {
     let sources = Sources::find(project)?;
-    let platforms = platforms_of(project, &sources.list);
+    let platforms = building::configured_platforms(project, &sources.list);
+
     let (doc_comments, markdown): (Vec<_>, Vec<_>) =
         sources.list.into_iter().partition(Source::is_doc_comments);
     let mut pages = pages::read(project, markdown)?;
-    let mut rust: Vec<RustSource> = Vec::new();
-    for source in doc_comments {
-        let folder = if matches!(source.kind, Kind::Library) {
-            &source.path
-        } else {
-            paths::folder_of(&source.path)
-        };
-        let package_context = project.package_context(folder, &source.settings, None)?;
-        rust.push((source, package_context));
-    }
+    let rust = rust_sources::with_packages(project, doc_comments)?;
 
-    let needs = needs_of(&pages, &rust);
-    let mut builds = Builds::default();
-    builds.add(project, &needs, &platforms, announce)?;
-    let (mut entries, mut problems) = documents::read(project, &builds, &mut pages, &rust)?;
-    problems.extend(unknown_names(project, &entries)?);
-    stop_at_mistakes(&problems)?;
+    let mut builder = Builder::new(project, &pages, &rust, announce);
+    builder.build_for(&platforms)?;
+    let mut documents = documents::read(project, &builder.builds, &mut pages, &rust)?;
 
     // Only the blocks can say which other platforms they want, and a library may have other docs there.
-    let further_needs = needs_of_named_platforms(project, &needs, &entries)?;
-    if !further_needs.is_empty() {
-        let platforms = each_once(further_needs.iter().flat_map(|need| &need.platforms));
-        builds.add(project, &further_needs, &platforms, announce)?;
-        (entries, problems) = documents::read(project, &builds, &mut pages, &rust)?;
-        problems.extend(unknown_names(project, &entries)?);
-        stop_at_mistakes(&problems)?;
+    let further = builder.requests_for_named_platforms(&documents.selected)?;
+    if !further.is_empty() {
+        builder.build_further(&further)?;
+        documents = documents::read(project, &builder.builds, &mut pages, &rust)?;
     }
 
-    problems.extend(sources.books.iter().flat_map(|book| book.problems.clone()));
-    problems.extend(pages.iter().flat_map(|page| page.chapter.problems.clone()));
-    problems.append(&mut builds.problems);
-    let package_contexts = needs.into_iter().map(|need| need.package_context).collect();
+    let mut problems = documents.problems;
+    for book in &sources.books {
+        problems.extend_from_slice(&book.problems);
+    }
+    for page in &pages {
+        problems.extend_from_slice(&page.chapter.problems);
+    }
+    problems.append(&mut builder.builds.problems);
+
     let mut collection = Collection {
-        entries,
+        entries: documents.selected,
         pages,
-        package_contexts,
-        builds,
+        package_contexts: builder.package_contexts(),
+        builds: builder.builds,
         problems,
         notes: sources.notes,
     };
     unselected::report(project, &mut collection, &rust)?;
     Ok(collection)
-}
-
-/// The platforms that the sources' settings choose.
-fn platforms_of(project: &Project, sources: &[Source]) -> Vec<Platform> {
-    if sources.is_empty() {
-        return project.settings.platforms.clone();
-    }
-    each_once(sources.iter().flat_map(|source| &source.settings.platforms))
-}
-
-fn each_once<'a>(platforms: impl Iterator<Item = &'a Platform>) -> Vec<Platform> {
-    let mut distinct = Vec::new();
-    for platform in platforms {
-        if !distinct.contains(platform) {
-            distinct.push(platform.clone());
-        }
-    }
-    distinct
-}
-
-/// What must be built for each site, on the platforms that its settings choose.
-fn needs_of(pages: &[Page], rust: &[RustSource]) -> Vec<BuildRequest> {
-    let mut needs: BTreeMap<usize, BuildRequest> = BTreeMap::new();
-    let mut add = |package_context: &Arc<PackageContext>, docs: bool, only_for: Option<&[Name]>| {
-        let need = needs
-            .entry(package_context.id)
-            .or_insert_with(|| BuildRequest {
-                package_context: package_context.clone(),
-                platforms: package_context.settings.platforms.clone(),
-                docs: false,
-                only_for: Some(Vec::new()),
-            });
-        need.docs |= docs;
-        match (&mut need.only_for, only_for) {
-            (Some(names), Some(more)) => names.extend_from_slice(more),
-            (names, _) => *names = None,
-        }
-    };
-    for page in pages {
-        if let Some(package_context) = &page.package_context {
-            // A book's dialect does not depend on the library's docs.
-            add(
-                package_context,
-                page.book.is_none(),
-                page.only_for.as_deref(),
-            );
-        }
-    }
-    for (_, package_context) in rust {
-        add(package_context, true, None);
-    }
-    needs.into_values().collect()
-}
-
-/// What must also be built, for the blocks that name a platform which their settings do not.
-fn needs_of_named_platforms(
-    project: &Project,
-    needs: &[BuildRequest],
-    entries: &[SelectedDocument],
-) -> Result<Vec<BuildRequest>, Error> {
-    let host = project.host.toolchain()?.host();
-    let mut named: BTreeMap<usize, Vec<Platform>> = BTreeMap::new();
-    for entry in entries
-        .iter()
-        .filter(|entry| entry.package_context.settings.follows_named_platforms)
-    {
-        for block in entry
-            .wanted_blocks()
-            .filter(|block| block.expect != Expect::Skipped)
-        {
-            for platform in named_platforms(block, host) {
-                if !entry.package_context.settings.platforms.contains(&platform) {
-                    named
-                        .entry(entry.package_context.id)
-                        .or_default()
-                        .push(platform);
-                }
-            }
-        }
-    }
-    let mut further_needs = Vec::new();
-    for need in needs {
-        if let Some(platforms) = named.get(&need.package_context.id) {
-            further_needs.push(BuildRequest {
-                platforms: each_once(platforms.iter()),
-                ..need.clone()
-            });
-        }
-    }
-    Ok(further_needs)
-}
-
-/// The mistakes that only the project can reveal: unknown platforms and features.
-fn unknown_names(project: &Project, entries: &[SelectedDocument]) -> Result<Vec<Problem>, Error> {
-    let (mut mistakes, mut known) = (Vec::new(), HashSet::new());
-    for (entry, block) in entries.iter().flat_map(|entry| {
-        entry
-            .document
-            .blocks
-            .iter()
-            .map(move |block| (entry, block))
-    }) {
-        for name in block.directives.platforms.iter().flatten() {
-            if !known.contains(&name.text) {
-                match project.unknown_platform(&name.text)? {
-                    Some(complaint) => mistakes.push(Problem::error(name.at.clone(), complaint)),
-                    None => drop(known.insert(&name.text)),
-                }
-            }
-        }
-        let declared = entry
-            .package_context
-            .package
-            .as_ref()
-            .map_or(&[][..], |package| &package.features);
-        for name in block
-            .directives
-            .features
-            .iter()
-            .flatten()
-            .filter(|name| !declared.contains(&name.text))
-        {
-            let message = match &entry.package_context.package {
-                Some(package) => format!(
-                    "`{}` has no feature `{}`{}",
-                    package.name,
-                    name.text,
-                    did_you_mean(nearest(&name.text, declared.iter().map(String::as_str)))
-                ),
-                None => "`features=` needs a Cargo package around the document".to_owned(),
-            };
-            mistakes.push(Problem::error(name.at.clone(), message));
-        }
-    }
-    Ok(mistakes)
-}
-
-fn stop_at_mistakes(problems: &[Problem]) -> Result<(), Error> {
-    let mut mistakes: Vec<_> = problems
-        .iter()
-        .filter(|problem| problem.severity == Severity::Error)
-        .cloned()
-        .collect();
-    mistakes.sort_by(|a, b| {
-        (&a.location.file, a.location.line, a.location.column).cmp(&(
-            &b.location.file,
-            b.location.line,
-            b.location.column,
-        ))
-    });
-    mistakes.dedup();
-    if mistakes.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Parse(mistakes))
-    }
 }

@@ -1,4 +1,5 @@
-//! Reads the Markdown files among the sources, and finds the site of each.
+//! Reads the Markdown files among the sources, and finds the package of each. [`read`] is the
+//! way in.
 
 use std::{collections::HashSet, path::Path, sync::Arc};
 
@@ -8,7 +9,10 @@ use dtrun_document::{
 };
 use rayon::prelude::*;
 
-use super::{Kind, Lines, Source};
+use super::{
+    Lines,
+    sources::{Kind, Source},
+};
 use crate::{
     Error,
     files::{Checkout, paths},
@@ -22,16 +26,20 @@ use crate::{
 /// A Markdown file that has been read.
 pub(crate) struct Page {
     pub(crate) file: Arc<SourceFile>,
+    /// Its text. If it is in a book, its includes are in place.
     pub(crate) chapter: book::Chapter,
     pub(crate) checkout: Arc<Checkout>,
     /// The settings that apply to it.
     pub(crate) settings: Arc<Settings>,
+    /// The book that it is a chapter of.
     pub(crate) book: Option<Arc<Book>>,
+    /// Which of its blocks were asked for.
     pub(crate) lines: Lines,
     /// Whether a library includes it as docs.
     pub(crate) is_included: bool,
     /// `None` if it has no code, so that nothing need be built for it.
     pub(super) package_context: Option<Arc<PackageContext>>,
+    /// The only platforms that its blocks are for, if each of them names some.
     pub(super) only_for: Option<Vec<Name>>,
 }
 
@@ -50,14 +58,17 @@ impl Page {
     }
 }
 
-/// A page before it has a site.
-struct Loaded {
+/// A page whose package is not known yet. Pages are loaded in parallel, but finding a package changes
+/// the project.
+struct LoadedPage {
     page: Page,
     /// `None` if it has no code.
     preview: Option<Preview>,
+    /// As [`Source::is_beside_chapters`].
     is_beside_chapters: bool,
 }
 
+/// Reads the sources, which must all be Markdown, and keeps their order.
 pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Page>, Error> {
     let mut checkouts = Vec::new();
     for source in &sources {
@@ -68,14 +79,13 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
         .zip(checkouts)
         .map(|(source, checkout)| load(source, checkout))
         .collect::<Result<_, _>>()?;
-    let included: HashSet<_> = loaded
-        .iter()
-        .flat_map(|loaded| loaded.page.included_files())
-        .map(Path::to_owned)
-        .collect();
+    let mut included = HashSet::new();
+    for LoadedPage { page, .. } in &loaded {
+        included.extend(page.included_files().map(Path::to_owned));
+    }
 
     let mut pages = Vec::new();
-    for Loaded {
+    for LoadedPage {
         mut page,
         preview,
         is_beside_chapters,
@@ -99,7 +109,7 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
     Ok(pages)
 }
 
-fn load(source: Source, checkout: Arc<Checkout>) -> Result<Loaded, Error> {
+fn load(source: Source, checkout: Arc<Checkout>) -> Result<LoadedPage, Error> {
     let Source {
         path,
         kind,
@@ -108,16 +118,17 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<Loaded, Error> {
         is_beside_chapters,
     } = source;
     let file = checkout.load(&path)?;
-    let (chapter, book) = if let Kind::Chapter(book) = kind {
-        (book::chapter(&file, &checkout), Some(book))
+    let book = match kind {
+        Kind::Chapter(book) => Some(book),
+        _ => None,
+    };
+    let chapter = if book.is_some() {
+        book::chapter(&file, &checkout)
     } else {
-        (
-            book::Chapter {
-                text: MappedText::of_file(&file),
-                ..book::Chapter::default()
-            },
-            None,
-        )
+        book::Chapter {
+            text: MappedText::of_file(&file),
+            ..book::Chapter::default()
+        }
     };
     let preview = markdown::preview(&file, &chapter.text);
     let page = Page {
@@ -131,7 +142,7 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<Loaded, Error> {
         package_context: None,
         only_for: None,
     };
-    Ok(Loaded {
+    Ok(LoadedPage {
         page,
         preview,
         is_beside_chapters,

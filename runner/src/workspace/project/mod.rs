@@ -25,7 +25,7 @@ use crate::{
 };
 
 pub(crate) use build_env::BuildEnv;
-pub(crate) use builds::{BuildRequest, Builds};
+pub(crate) use builds::{BuildRequest, Builds, Member};
 pub(crate) use package_context::{PackageContext, may_include};
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";

@@ -1,14 +1,19 @@
 //! What a run takes when it is given no path: each package's `sources`, else its README, books and library.
+//! [`Sources::add_defaults`] is the way in.
 
 use std::{
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
 use dtrun_document::text::abridged;
 use dtrun_targets::Package;
 
-use super::{Asker, Contents, Sources, named::off_limits};
+use super::{
+    Sources,
+    asker::{Asker, off_limits_error},
+    contents::Contents,
+};
 use crate::{
     Error,
     files::paths,
@@ -20,23 +25,21 @@ use crate::{
 };
 
 /// A folder that a run with no path is about.
-pub(in crate::workspace::collect) struct HomeFolder {
-    pub(in crate::workspace::collect) path: PathBuf,
-    pub(in crate::workspace::collect) settings: Arc<Settings>,
+pub(crate) struct HomeFolder {
+    pub(crate) path: PathBuf,
+    pub(crate) settings: Arc<Settings>,
     /// Whether it is a selected package, and not just the folder around some.
-    pub(in crate::workspace::collect) is_package: bool,
+    pub(crate) is_package: bool,
 }
 
 /// The workspace's root if the run is about all of it, then the selected packages. Outside a package,
 /// it is the working folder.
-pub(in crate::workspace::collect) fn home_folders(
-    project: &Project,
-) -> Result<Vec<HomeFolder>, Error> {
-    let (cwd, flags) = (&project.host.cwd, &project.host.config.cargo);
+pub(crate) fn home_folders(project: &Project) -> Result<Vec<HomeFolder>, Error> {
+    let flags = &project.host.config.cargo;
     let selected = project.selected()?;
     let Some(workspace) = project.own_workspace() else {
         return Ok(vec![HomeFolder {
-            path: cwd.clone(),
+            path: project.host.cwd.clone(),
             settings: project.settings.clone(),
             is_package: false,
         }]);
@@ -70,10 +73,10 @@ pub(in crate::workspace::collect) fn home_folders(
 
 /// A folder's README, in any case and with any of Markdown's endings. `.md` is preferred.
 fn readme_in(project: &Project, folder: &Path) -> Result<Option<PathBuf>, Error> {
-    let unreadable = |error| Error::io(&project.own_checkout().shown(folder))(error);
+    let shown = project.own_checkout().shown(folder);
     let mut readmes = Vec::new();
-    for entry in folder.read_dir().map_err(unreadable)? {
-        let path = entry.map_err(unreadable)?.path();
+    for entry in folder.read_dir().map_err(Error::io(&shown))? {
+        let path = entry.map_err(Error::io(&shown))?.path();
         let is_readme = path
             .file_stem()
             .is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
@@ -88,15 +91,19 @@ fn readme_in(project: &Project, folder: &Path) -> Result<Option<PathBuf>, Error>
 
 /// The README that a package's manifest names, else the one in its folder.
 fn readme_of(project: &Project, member: &Package) -> Result<Option<PathBuf>, Error> {
-    match member.readme().map(|path| paths::normalized(&path)) {
-        Some(named) if paths::is_markdown(&named) && paths::is_present(&named) => Ok(Some(named)),
-        _ => readme_in(project, &member.folder),
+    if let Some(named) = member.readme() {
+        let named = paths::normalized(&named);
+        if paths::is_markdown(&named) && paths::is_present(&named) {
+            return Ok(Some(named));
+        }
     }
+    readme_in(project, &member.folder)
 }
 
 /// The README in the working folder, else the one above it, if that is still in the project.
 fn nearby_readme(project: &Project) -> Result<Option<PathBuf>, Error> {
-    let (cwd, checkout) = (&project.host.cwd, project.own_checkout());
+    let cwd = &project.host.cwd;
+    let checkout = project.own_checkout();
     if let Some(readme) = readme_in(project, cwd)? {
         return Ok(Some(readme));
     }
@@ -111,120 +118,146 @@ fn nearby_readme(project: &Project) -> Result<Option<PathBuf>, Error> {
     }
 }
 
+/// A README that a run takes by default.
+struct Readme {
+    path: PathBuf,
+    /// The settings of the member, or else the project, whose README it is.
+    settings: Arc<Settings>,
+}
+
+/// The READMEs of the selected members that list no `sources`.
+fn members_readmes(project: &Project) -> Result<Vec<Readme>, Error> {
+    let mut readmes = Vec::new();
+    for member in project.selected()? {
+        let settings = project.member_settings(member)?;
+        if settings.sources.is_empty()
+            && let Some(path) = readme_of(project, member)?
+        {
+            readmes.push(Readme { path, settings });
+        }
+    }
+    Ok(readmes)
+}
+
+/// The README that the working folder adds to those of the members.
+fn further_readme(project: &Project, of_members: &[Readme]) -> Result<Option<PathBuf>, Error> {
+    if of_members.is_empty() {
+        return nearby_readme(project);
+    }
+    let cwd = &project.host.cwd;
+    if is_workspace_root(project, cwd) && project.host.config.cargo.packages.is_empty() {
+        return readme_in(project, cwd);
+    }
+    Ok(None)
+}
+
+fn is_workspace_root(project: &Project, folder: &Path) -> bool {
+    project
+        .own_workspace()
+        .is_some_and(|workspace| workspace.root == folder)
+}
+
+/// Whether the book in the folder `book`, below `home`, is some other package's.
+fn belongs_to_other_package(project: &Project, home: &HomeFolder, book: &Path) -> bool {
+    if let Some(package) = paths::above(book, MANIFEST)
+        && package != home.path
+        && package.starts_with(&home.path)
+    {
+        // A book often has a manifest of its own, only to give its examples their dependencies.
+        return package != book
+            || project
+                .member_around(book)
+                .is_some_and(|member| member.folder == book);
+    }
+    // A root package that is not selected keeps its books.
+    !home.is_package
+        && is_workspace_root(project, &home.path)
+        && project.member_around(book).is_some()
+}
+
+fn has_hidden_part(path: &Path) -> bool {
+    path.components()
+        .any(|part| matches!(part, Component::Normal(name) if paths::is_hidden_name(name)))
+}
+
 impl Sources {
-    pub(super) fn without_paths(&mut self, project: &mut Project) -> Result<(), Error> {
+    /// Takes what a run with no path is about.
+    pub(super) fn add_defaults(&mut self, project: &mut Project) -> Result<(), Error> {
         let only_docs = project.host.config.doc;
         if !only_docs {
-            self.markdown_without_paths(project)?;
+            self.add_default_markdown(project)?;
         }
         for member in project.selected()? {
             if only_docs || project.member_settings(member)?.sources.is_empty() {
-                self.library(project, member, &member.folder)?;
+                self.add_library(project, member, &member.folder)?;
             }
         }
         self.note_members_not_selected(project)
     }
 
-    fn markdown_without_paths(&mut self, project: &mut Project) -> Result<(), Error> {
+    /// Takes the `sources` of each folder that lists some, and the books and READMEs of the others.
+    fn add_default_markdown(&mut self, project: &mut Project) -> Result<(), Error> {
+        // Several members may share one `dtrun.toml`, whose `sources` are taken once.
         let mut configured: Vec<Arc<Settings>> = Vec::new();
-        let mut by_default = Vec::new();
+        let mut takes_readmes = false;
         for home in home_folders(project)? {
             if home.settings.sources.is_empty() {
-                self.books_of(project, &home)?;
-                by_default.push(home);
+                self.add_books_of(project, &home)?;
+                takes_readmes = true;
             } else if !configured
                 .iter()
                 .any(|known| Arc::ptr_eq(known, &home.settings))
             {
-                self.configured(project, &home.settings)?;
+                self.add_configured(project, &home.settings)?;
                 configured.push(home.settings);
             }
         }
-        if by_default.is_empty() {
+        if !takes_readmes {
             return Ok(());
         }
 
-        let mut readmes = Vec::new();
-        for member in project.selected()? {
-            let settings = project.member_settings(member)?;
-            if settings.sources.is_empty()
-                && let Some(readme) = readme_of(project, member)?
-            {
-                readmes.push((readme, settings));
-            }
-        }
+        let mut readmes = members_readmes(project)?;
         if project.settings.sources.is_empty() {
-            let (cwd, settings) = (project.host.cwd.clone(), project.settings.clone());
-            if paths::is_present(&cwd.join(book::MANIFEST)) {
-                self.found_book(
-                    project,
-                    &Asker::checkout(settings.clone()),
-                    &cwd.join(book::MANIFEST),
-                )?;
+            let settings = project.settings.clone();
+            let manifest = project.host.cwd.join(book::MANIFEST);
+            if paths::is_present(&manifest) {
+                self.add_found_book(project, &Asker::checkout(settings.clone()), &manifest)?;
             }
-            let is_at_root = project
-                .own_workspace()
-                .is_some_and(|workspace| workspace.root == cwd)
-                && project.host.config.cargo.packages.is_empty();
-            let nearby = if readmes.is_empty() {
-                nearby_readme(project)?
-            } else if is_at_root {
-                readme_in(project, &cwd)?
-            } else {
-                None
-            };
             // If a member calls this README its own, that member's settings apply to it.
-            if let Some(readme) = nearby
-                && readmes.iter().all(|(known, _)| *known != readme)
+            if let Some(path) = further_readme(project, &readmes)?
+                && readmes.iter().all(|known| known.path != path)
             {
-                readmes.insert(0, (readme, settings));
+                readmes.insert(0, Readme { path, settings });
             }
         }
-        for (readme, settings) in readmes {
+        for Readme { path, settings } in readmes {
             let asker = Asker::checkout(settings);
             // An untrusted manifest can name any file as its README.
-            if asker.may_not_read(project, &readme) && !asker.settings.excludes(&readme) {
-                return Err(off_limits(&project.own_checkout().shown(&readme)));
+            if asker.may_not_read(project, &path) && !asker.settings.excludes(&path) {
+                return Err(off_limits_error(&project.own_checkout().shown(&path)));
             }
-            self.found(project, &asker, readme)?;
+            self.add_found_file(project, &asker, path)?;
         }
         Ok(())
     }
 
     /// Takes the books in a folder, other than those of the packages that lie in it.
-    fn books_of(&mut self, project: &mut Project, home: &HomeFolder) -> Result<(), Error> {
+    fn add_books_of(&mut self, project: &mut Project, home: &HomeFolder) -> Result<(), Error> {
         let contents = Contents::of(project, &home.path, &home.settings)?;
         contents.require_readable(project)?;
         let asker = Asker::checkout(home.settings.clone());
-        let is_workspace_root = project
-            .own_workspace()
-            .is_some_and(|workspace| workspace.root == home.path);
         for manifest in contents.named(book::MANIFEST) {
             let folder = paths::folder_of(manifest);
-            let belongs_to_other = match paths::above(folder, MANIFEST) {
-                Some(package) if package != home.path && package.starts_with(&home.path) => {
-                    // A book often has a manifest of its own, only to give its examples their dependencies.
-                    package != folder
-                        || project
-                            .member_around(folder)
-                            .is_some_and(|member| member.folder == folder)
-                }
-                // A root package that is not selected keeps its books.
-                _ => {
-                    !home.is_package && is_workspace_root && project.member_around(folder).is_some()
-                }
-            };
             // The pages of a hidden book are not visible, so it cannot be read as one.
-            let is_hidden = paths::relative(folder, &home.path).components().any(
-                |part| matches!(part, std::path::Component::Normal(name) if paths::is_hidden_name(name)),
-            );
-            if !belongs_to_other && !is_hidden {
-                self.found_book(project, &asker, manifest)?;
+            let is_hidden = has_hidden_part(&paths::relative(folder, &home.path));
+            if !is_hidden && !belongs_to_other_package(project, home, folder) {
+                self.add_found_book(project, &asker, manifest)?;
             }
         }
         Ok(())
     }
 
+    /// Names the workspace's members that the run leaves out.
     fn note_members_not_selected(&mut self, project: &Project) -> Result<(), Error> {
         let Some(workspace) = project.own_workspace() else {
             return Ok(());

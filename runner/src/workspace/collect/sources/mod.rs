@@ -1,5 +1,10 @@
 //! Works out which files, books and libraries a run is to check. [`Sources::find`] is the way in.
+//!
+//! [`named`] takes the paths that someone wrote, [`defaults`] stands in when there are none, and
+//! [`folders`] takes what a folder holds. All of them add to the list through the methods here.
 
+mod asker;
+mod contents;
 mod defaults;
 mod folders;
 mod named;
@@ -13,6 +18,8 @@ use std::{
 use dtrun_document::text::abridged;
 use dtrun_targets::Package;
 
+use self::asker::Asker;
+use super::Lines;
 use crate::{
     Error,
     files::paths,
@@ -23,19 +30,14 @@ use crate::{
     },
 };
 
-pub(super) use self::{defaults::home_folders, folders::Contents};
+pub(super) use self::{asker::is_off_limits, contents::Contents, defaults::home_folders};
 
-/// Which of a source's blocks are asked for.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Lines {
-    All,
-    /// The blocks at these lines.
-    Only(BTreeSet<usize>),
-}
-
+/// What a source is.
 #[derive(Debug)]
 pub(crate) enum Kind {
+    /// A page that is in no book.
     Markdown,
+    /// A page that this book lists.
     Chapter(Arc<Book>),
     /// The doc comments of one `.rs` file.
     Rust,
@@ -43,6 +45,7 @@ pub(crate) enum Kind {
     Library,
 }
 
+/// A file or library whose blocks are to be checked.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub(crate) path: PathBuf,
@@ -54,72 +57,25 @@ pub(crate) struct Source {
     pub(crate) is_beside_chapters: bool,
 }
 
+/// The sources of a run.
 #[derive(Default)]
 pub(super) struct Sources {
+    /// Each once, in the order in which they were found.
     pub(super) list: Vec<Source>,
     /// The books that are checked whole.
     pub(super) books: Vec<Arc<Book>>,
     /// What was left out, each with the way to mend it.
     pub(super) notes: Vec<String>,
-    /// Each source's number in the list, by its real path.
-    places: HashMap<PathBuf, usize>,
+    /// Each source's index in the list, by its real path.
+    indices: HashMap<PathBuf, usize>,
+    /// Each book that has been opened, by its folder.
     opened: HashMap<PathBuf, Arc<Book>>,
     /// The hidden files that an untrusted checkout asked for.
     refused: BTreeSet<String>,
 }
 
-/// Who asks for a source.
-#[derive(Clone)]
-struct Asker {
-    /// Their `exclude` applies to what is found, and so does the rest where no package has its own.
-    settings: Arc<Settings>,
-    /// Whether it is the command line. The operator may name what an untrusted checkout may not.
-    is_operator: bool,
-}
-
-impl Asker {
-    fn checkout(settings: Arc<Settings>) -> Self {
-        Self {
-            settings,
-            is_operator: false,
-        }
-    }
-
-    fn may_not_read(&self, project: &Project, path: &Path) -> bool {
-        !self.is_operator && is_off_limits(project, path)
-    }
-
-    /// The settings for a file that was not asked for by name, or `None` if `exclude` leaves it out.
-    fn settings_unless_excluded(
-        &self,
-        project: &Project,
-        file: &Path,
-    ) -> Result<Option<Arc<Settings>>, Error> {
-        if self.settings.excludes(file) {
-            return Ok(None);
-        }
-        let settings = project.settings_for(paths::folder_of(file), &self.settings)?;
-        Ok(if settings.excludes(file) {
-            None
-        } else {
-            Some(settings)
-        })
-    }
-}
-
-/// Whether a path is one that an untrusted checkout may not have read by naming it.
-pub(super) fn is_off_limits(project: &Project, path: &Path) -> bool {
-    if !project.host.is_untrusted {
-        return false;
-    }
-    let checkout = project.own_checkout();
-    let is_visible = checkout.visible_below(path).next().is_some();
-    let is_github_page = path.starts_with(checkout.root.join(".github"))
-        && (path.is_dir() || paths::is_markdown(path));
-    !is_visible && !is_github_page
-}
-
 impl Source {
+    /// A source with all its blocks.
     fn whole(path: PathBuf, kind: Kind, settings: Arc<Settings>) -> Self {
         Self {
             path,
@@ -136,14 +92,15 @@ impl Source {
 }
 
 impl Sources {
+    /// Finds the sources that the configuration asks for. Having nothing to check is an error.
     pub(super) fn find(project: &mut Project) -> Result<Self, Error> {
         let config = project.host.config;
         let mut sources = Self::default();
         if config.sources.is_empty() {
-            sources.without_paths(project)?;
+            sources.add_defaults(project)?;
         }
         for given in &config.sources {
-            sources.command_line(project, given)?;
+            sources.add_argument(project, given)?;
         }
         if config.doc {
             sources.list.retain(Source::is_doc_comments);
@@ -170,28 +127,27 @@ impl Sources {
         Ok(sources)
     }
 
+    /// Adds a source, or merges it with the same file that was found before.
     fn add(&mut self, source: Source) {
         // A link to a file is that file, reached twice. A broken link is reported when it is read.
         let real = source
             .path
             .canonicalize()
             .unwrap_or_else(|_| source.path.clone());
-        let Some(&at) = self.places.get(&real) else {
-            self.places.insert(real, self.list.len());
+        let Some(&index) = self.indices.get(&real) else {
+            self.indices.insert(real, self.list.len());
             self.list.push(source);
             return;
         };
-        let known = &mut self.list[at];
+        let known = &mut self.list[index];
         known.is_beside_chapters &= source.is_beside_chapters;
         if matches!(source.kind, Kind::Chapter(_)) && known.path == source.path {
             known.kind = source.kind;
         }
-        match (&mut known.lines, source.lines) {
-            (Lines::Only(lines), Lines::Only(more)) => lines.extend(more),
-            (lines, _) => *lines = Lines::All,
-        }
+        known.lines.add(source.lines);
     }
 
+    /// Adds a note, once.
     fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
@@ -210,7 +166,12 @@ impl Sources {
     }
 
     /// Takes a file that was not asked for by name, and so may be excluded.
-    fn found(&mut self, project: &mut Project, asker: &Asker, path: PathBuf) -> Result<(), Error> {
+    fn add_found_file(
+        &mut self,
+        project: &mut Project,
+        asker: &Asker,
+        path: PathBuf,
+    ) -> Result<(), Error> {
         let Some(settings) = asker.settings_unless_excluded(project, &path)? else {
             return Ok(());
         };
@@ -226,7 +187,7 @@ impl Sources {
                 .find(|book| source.path.starts_with(&book.source))
         {
             // The table of contents has been checked with its book.
-            if source.path == book.source.join("SUMMARY.md") {
+            if source.path == book.source.join(book::SUMMARY) {
                 return Ok(());
             }
             source.is_beside_chapters = true;
@@ -240,7 +201,7 @@ impl Sources {
         if paths::is_rust(file) {
             return Ok(Kind::Rust);
         }
-        if project.host.config.doc || self.places.contains_key(file) {
+        if project.host.config.doc || self.indices.contains_key(file) {
             // It will not be read, or its kind is known already.
             return Ok(Kind::Markdown);
         }
@@ -249,7 +210,7 @@ impl Sources {
         if let Some(book_folder) = paths::above(folder, book::MANIFEST)
             && book_folder.starts_with(&checkout.root)
         {
-            let book = self.book(project, book_folder)?;
+            let book = self.open_book(project, book_folder)?;
             if book
                 .chapters
                 .iter()
@@ -261,7 +222,8 @@ impl Sources {
         Ok(Kind::Markdown)
     }
 
-    fn book(&mut self, project: &mut Project, folder: &Path) -> Result<Arc<Book>, Error> {
+    /// The book in a folder, which is opened only once.
+    fn open_book(&mut self, project: &mut Project, folder: &Path) -> Result<Arc<Book>, Error> {
         if !self.opened.contains_key(folder) {
             let checkout = project.checkout(folder)?;
             self.opened
@@ -270,7 +232,8 @@ impl Sources {
         Ok(self.opened[folder].clone())
     }
 
-    fn whole_book(
+    /// Takes the chapters of the book in a folder, other than those that are excluded.
+    fn add_book(
         &mut self,
         project: &mut Project,
         asker: &Asker,
@@ -279,7 +242,7 @@ impl Sources {
         if project.host.config.doc {
             return Ok(());
         }
-        let book = self.book(project, folder)?;
+        let book = self.open_book(project, folder)?;
         for chapter in &book.chapters {
             if let Some(settings) = asker.settings_unless_excluded(project, chapter)? {
                 self.add(Source::whole(
@@ -296,7 +259,7 @@ impl Sources {
     }
 
     /// Takes a book that was not asked for by name, and so may be excluded.
-    fn found_book(
+    fn add_found_book(
         &mut self,
         project: &mut Project,
         asker: &Asker,
@@ -307,11 +270,16 @@ impl Sources {
         {
             return Ok(());
         }
-        self.whole_book(project, asker, paths::folder_of(manifest))
+        self.add_book(project, asker, paths::folder_of(manifest))
     }
 
     /// Takes the doc comments of a member's library that are written in `folder`.
-    fn library(&mut self, project: &Project, member: &Package, folder: &Path) -> Result<(), Error> {
+    fn add_library(
+        &mut self,
+        project: &Project,
+        member: &Package,
+        folder: &Path,
+    ) -> Result<(), Error> {
         if !member.has_library() {
             return Ok(());
         }

@@ -1,31 +1,56 @@
 //! Paths and globs that someone wrote, on the command line or as `sources` in `dtrun.toml`.
+//! [`Sources::add_argument`] and [`Sources::add_configured`] take them.
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use super::{Asker, Contents, Lines, Source, Sources};
+use super::{
+    Source, Sources,
+    asker::{Asker, off_limits_error},
+    contents::Contents,
+};
 use crate::{
     Error,
-    files::paths,
-    workspace::{book, project::Project, settings::Settings},
+    files::{self, paths},
+    workspace::{
+        book,
+        collect::Lines,
+        project::Project,
+        settings::{self, Settings},
+    },
 };
 
+/// The characters that make an entry of `sources` a glob, unless a file has that very name.
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// Splits `FILE:LINE`, or `FILE:LINE:COLUMN` as reports give it, unless a file has that very name.
 fn with_line(cwd: &Path, given: &Path) -> (PathBuf, Lines) {
-    let without_number = |path: &Path| {
-        let (rest, number) = path.to_str()?.rsplit_once(':')?;
-        let number: usize = number.parse().ok()?;
-        (!cwd.join(path).exists()).then(|| (PathBuf::from(rest), number))
-    };
-    let Some((rest, last_number)) = without_number(given) else {
+    let Some((rest, last_number)) = split_number(cwd, given) else {
         return (given.to_owned(), Lines::All);
     };
-    let (file, line) = without_number(&rest).unwrap_or((rest, last_number));
-    (file, Lines::Only([line].into()))
+    let (file, line) = split_number(cwd, rest).unwrap_or((rest, last_number));
+    (file.to_owned(), Lines::Only([line].into()))
+}
+
+/// Splits `:NUMBER` off the end of a path that does not exist.
+fn split_number<'p>(cwd: &Path, path: &'p Path) -> Option<(&'p Path, usize)> {
+    let (rest, digits) = path.to_str()?.rsplit_once(':')?;
+    let number = digits.parse().ok()?;
+    if cwd.join(path).exists() {
+        return None;
+    }
+    Some((Path::new(rest), number))
+}
+
+/// Splits a glob after the last folder that has no wildcard in it or above it.
+fn split_glob(glob: &str) -> (&str, &str) {
+    let first_wildcard = glob.find(WILDCARDS).unwrap_or(glob.len());
+    match glob[..first_wildcard].rfind('/') {
+        Some(slash) => glob.split_at(slash + 1),
+        None => ("", glob),
+    }
 }
 
 /// The real path of a source. If that is a link to a file, the link is kept, so that reports use the
@@ -54,35 +79,26 @@ fn resolve(project: &Project, asker: &Asker, base: &Path, given: &Path) -> Resul
             .join(name);
     }
     if asker.may_not_read(project, &path) {
-        return Err(off_limits(given));
+        return Err(off_limits_error(given));
     }
     Ok(path)
 }
 
-pub(super) fn off_limits(source: &Path) -> Error {
-    Error::Config(format!(
-        "the source `{}` is hidden or outside the untrusted checkout",
-        source.display()
-    ))
-}
-
 impl Sources {
-    pub(super) fn command_line(
+    /// Takes a path from the command line.
+    pub(super) fn add_argument(
         &mut self,
         project: &mut Project,
         given: &Path,
     ) -> Result<(), Error> {
         let cwd = project.host.cwd.clone();
-        let asker = Asker {
-            settings: project.shared_settings()?,
-            is_operator: true,
-        };
+        let asker = Asker::operator(project.shared_settings()?);
         let (path, lines) = with_line(&cwd, given);
-        self.named(project, &asker, &cwd, &path, lines)
+        self.add_named(project, &asker, &cwd, &path, lines)
     }
 
     /// Takes the `sources` of one `dtrun.toml`.
-    pub(super) fn configured(
+    pub(super) fn add_configured(
         &mut self,
         project: &mut Project,
         settings: &Arc<Settings>,
@@ -90,9 +106,9 @@ impl Sources {
         let asker = Asker::checkout(settings.clone());
         for entry in &settings.sources {
             if entry.contains(WILDCARDS) && !settings.root.join(entry).exists() {
-                self.glob(project, &asker, entry)?;
+                self.add_glob(project, &asker, entry)?;
             } else {
-                self.named(
+                self.add_named(
                     project,
                     &asker,
                     &settings.root,
@@ -104,7 +120,9 @@ impl Sources {
         Ok(())
     }
 
-    fn named(
+    /// Takes the file, book or folder at `given`, from the folder `base`. `exclude` does not apply to
+    /// a file that is named.
+    fn add_named(
         &mut self,
         project: &mut Project,
         asker: &Asker,
@@ -114,10 +132,10 @@ impl Sources {
     ) -> Result<(), Error> {
         let path = resolve(project, asker, base, given)?;
         if path.ends_with(book::MANIFEST) {
-            return self.whole_book(project, asker, paths::folder_of(&path));
+            return self.add_book(project, asker, paths::folder_of(&path));
         }
         if path.is_dir() {
-            return self.folder(project, asker, &path);
+            return self.add_folder(project, asker, &path);
         }
         let settings = project.settings_for(paths::folder_of(&path), &asker.settings)?;
         let kind = self.kind_of(project, &path)?;
@@ -128,15 +146,11 @@ impl Sources {
         Ok(())
     }
 
-    fn glob(&mut self, project: &mut Project, asker: &Asker, entry: &str) -> Result<(), Error> {
+    /// Takes the files that a glob matches. One that matches none is an error.
+    fn add_glob(&mut self, project: &mut Project, asker: &Asker, entry: &str) -> Result<(), Error> {
         // Only the folder before the first wildcard need be walked.
-        let first_wildcard = entry.find(WILDCARDS).unwrap_or(entry.len());
-        let (start, pattern) = entry.split_at(
-            entry[..first_wildcard]
-                .rfind('/')
-                .map_or(0, |slash| slash + 1),
-        );
-        let glob = crate::files::glob(pattern)?;
+        let (start, pattern) = split_glob(entry);
+        let glob = files::glob(pattern)?;
         let folder = resolve(project, asker, &asker.settings.root, Path::new(start))?;
         let contents = Contents::of(project, &folder, &asker.settings)?;
         contents.require_readable(project)?;
@@ -152,19 +166,14 @@ impl Sources {
                     .any(|name| glob.is_match(paths::relative(name, &folder)))
             {
                 has_match = true;
-                self.found(project, asker, file.path)?;
+                self.add_found_file(project, asker, file.path)?;
             }
         }
         if !has_match {
-            let file = project.own_checkout().shown(
-                &asker
-                    .settings
-                    .root
-                    .join(crate::workspace::settings::FILE_NAME),
-            );
+            let file = asker.settings.root.join(settings::FILE_NAME);
             return Err(Error::NoSources(format!(
                 "the source `{entry}` of {} matches no Markdown or Rust file",
-                file.display()
+                project.own_checkout().shown(&file).display()
             )));
         }
         Ok(())
