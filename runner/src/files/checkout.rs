@@ -1,27 +1,29 @@
-//! The project's files, and which of them are visible to documents.
+//! A [`Checkout`]: the project's files, and which of them are visible to documents.
 //!
-//! dtrun's own reads of a checkout all go through here, under a `cap_std` handle on its root, so
-//! no link leads them outside.
+//! A file is visible if it is neither hidden nor ignored by git. dtrun's own reads of a checkout
+//! all go through here, under a `cap_std` handle on its root, so no link leads them outside.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::HashMap,
     io::{self, Read},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
 use cap_std::fs::Dir;
 use dtrun_document::{input_limits::FILE_BYTES, text::SourceFile};
+use parking_lot::Mutex;
 
 use super::{
-    paths,
-    walk::{Hidden, Listed, Listing, Walker},
+    Digest, Globs,
+    listing::Listing,
+    paths, store,
+    visible::Visible,
+    walk::{Hidden, Walker},
 };
-use crate::{
-    Error,
-    files::{Digest, Globs},
-};
+use crate::Error;
 
+/// The files below one root. What is learnt about them is kept for the rest of the run.
 #[derive(Debug)]
 pub(crate) struct Checkout {
     /// The git repository, else the workspace or book, else just a folder.
@@ -29,8 +31,9 @@ pub(crate) struct Checkout {
     /// The caller's working folder, which reported paths are relative to.
     cwd: PathBuf,
     handle: Dir,
+    is_marked: bool,
     /// Where the root is just a folder, only what the configuration lists is visible.
-    listed: Option<OnceLock<(PathBuf, Globs)>>,
+    listed_files: OnceLock<ListedFiles>,
     walker: Walker,
     /// The folders that have been walked for sources.
     listings: Mutex<Vec<Arc<Listing>>>,
@@ -39,38 +42,25 @@ pub(crate) struct Checkout {
     data_stamp: OnceLock<Digest>,
 }
 
-#[derive(Debug, Default)]
-struct Visible {
-    files: BTreeSet<PathBuf>,
-    /// The fewest paths that cover those files and no others.
-    cover: Vec<PathBuf>,
-}
-
-/// The root of the checkout that a folder lies in, and whether anything marks it as one.
-pub(crate) fn root_of(folder: &Path) -> (&Path, bool) {
-    let is_workspace = |folder: &&Path| {
-        // cargo reports a manifest that cannot be read, if the run needs it.
-        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-        manifest
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .any(|line| line.trim_start().starts_with("[workspace"))
-    };
-    let marked = paths::above(folder, ".git")
-        .or_else(|| folder.ancestors().find(is_workspace))
-        .or_else(|| paths::above(folder, "Cargo.toml"))
-        .or_else(|| paths::above(folder, "book.toml"));
-    (marked.unwrap_or(folder), marked.is_some())
+/// The `files` of a `dtrun.toml`.
+#[derive(Debug)]
+struct ListedFiles {
+    /// The folder that the globs are relative to.
+    base: PathBuf,
+    globs: Globs,
 }
 
 impl Checkout {
+    /// `root` and `is_marked` are what [`root_of`](super::root_of) gives.
     pub(crate) fn open(root: &Path, is_marked: bool, cwd: &Path) -> Result<Self, Error> {
+        let handle =
+            Dir::open_ambient_dir(root, cap_std::ambient_authority()).map_err(Error::io(root))?;
         Ok(Self {
-            handle: Dir::open_ambient_dir(root, cap_std::ambient_authority())
-                .map_err(Error::io(root))?,
             root: root.to_owned(),
             cwd: cwd.to_owned(),
-            listed: (!is_marked).then(OnceLock::new),
+            handle,
+            is_marked,
+            listed_files: OnceLock::new(),
             walker: Walker::default(),
             listings: Mutex::default(),
             visible: OnceLock::new(),
@@ -79,26 +69,31 @@ impl Checkout {
         })
     }
 
-    /// Says which files are visible if the root is just a folder: `globs`, from `base`.
-    pub(crate) fn list(&self, base: &Path, globs: &[String]) -> Result<(), Error> {
-        if let Some(listed) = self.listed.as_ref().filter(|_| !globs.is_empty()) {
-            let _ = listed.set((base.to_owned(), Globs::new(globs)?));
+    /// Says which files are visible if the root is just a folder: `globs`, from `base`. Only the
+    /// first such list counts.
+    pub(crate) fn set_listed_files(&self, base: &Path, globs: &[String]) -> Result<(), Error> {
+        if !self.is_marked && !globs.is_empty() {
+            let _ = self.listed_files.set(ListedFiles {
+                base: base.to_owned(),
+                globs: Globs::new(globs)?,
+            });
         }
         Ok(())
     }
 
-    /// Whether links that leave the root leave a project.
+    /// Whether the root is that of a project, so that a link which leaves it leaves the project.
     pub(crate) fn is_marked(&self) -> bool {
-        self.listed.is_none()
+        self.is_marked
     }
 
+    /// A path as reports show it.
     pub(crate) fn shown(&self, path: &Path) -> PathBuf {
         paths::relative(path, &self.cwd)
     }
 
     /// A listing that has all of a folder, hidden files too. It may be that of a folder around it.
     pub(crate) fn listing(&self, folder: &Path) -> Arc<Listing> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listings = self.listings.lock();
         if let Some(known) = listings.iter().find(|listing| listing.contains(folder)) {
             return known.clone();
         }
@@ -108,22 +103,23 @@ impl Checkout {
     }
 
     fn visible(&self) -> &Visible {
-        self.visible.get_or_init(|| {
-            let listed = self.listed.as_ref().map(OnceLock::get);
-            if matches!(listed, Some(None)) {
-                return Visible::default();
-            }
-            let is_listed = |path: &Path| {
-                listed
-                    .flatten()
-                    .is_none_or(|(base, globs)| globs.covers(&paths::relative(path, base)))
-            };
-            // This is a walk of its own, since a build script may have made files since the sources were
-            // found. What cannot be read stays invisible, so whatever needs it fails.
-            let mut entries = self.walker.walk(&self.root, Hidden::Leave).entries;
-            entries.retain(|entry| entry.kind.is_dir() || is_listed(&entry.path));
-            survey(&self.root, &entries)
-        })
+        self.visible.get_or_init(|| self.find_visible())
+    }
+
+    fn find_visible(&self) -> Visible {
+        let listed_files = self.listed_files.get();
+        if !self.is_marked && listed_files.is_none() {
+            return Visible::default();
+        }
+        // This is a walk of its own, since a build script may have made files since the sources were
+        // found. What cannot be read stays invisible, so whatever needs it fails.
+        let mut entries = self.walker.walk(&self.root, Hidden::Leave).entries;
+        if let Some(ListedFiles { base, globs }) = listed_files {
+            entries.retain(|entry| {
+                entry.kind.is_dir() || globs.covers(&paths::relative(&entry.path, base))
+            });
+        }
+        Visible::survey(&self.root, &entries)
     }
 
     /// What the compiler may read of the project.
@@ -131,9 +127,12 @@ impl Checkout {
         &self.visible().cover
     }
 
+    /// Whether a path leads to a visible file, through any links.
     pub(crate) fn is_visible(&self, path: &Path) -> bool {
-        path.canonicalize()
-            .is_ok_and(|real| self.visible().files.contains(&real))
+        match path.canonicalize() {
+            Ok(real) => self.visible().files.contains(&real),
+            Err(_) => false,
+        }
     }
 
     /// Whether a real path is a folder with visible files in it.
@@ -146,6 +145,7 @@ impl Checkout {
         &'a self,
         path: &Path,
     ) -> impl Iterator<Item = &'a Path> + use<'a> {
+        // Paths sort by their components, so all that is below one follows it directly.
         let start = path.to_owned();
         self.visible()
             .files
@@ -155,9 +155,10 @@ impl Checkout {
     }
 
     fn read(&self, path: &Path, most_bytes: usize) -> Result<Vec<u8>, Error> {
-        let bytes = path
-            .canonicalize()
-            .and_then(|real| self.read_real(&real, most_bytes));
+        let bytes = match path.canonicalize() {
+            Ok(real) => self.read_real(&real, most_bytes),
+            Err(error) => Err(error),
+        };
         bytes.map_err(Error::io(&self.shown(path)))
     }
 
@@ -167,10 +168,11 @@ impl Checkout {
     }
 
     fn read_real(&self, real: &Path, most_bytes: usize) -> io::Result<Vec<u8>> {
-        let inside = real
-            .strip_prefix(&self.root)
-            .map_err(|_| io::Error::other("it leads outside the project"))?;
+        let Ok(inside) = real.strip_prefix(&self.root) else {
+            return Err(io::Error::other("it leads outside the project"));
+        };
         let metadata = self.handle.metadata(inside)?;
+        // Opening anything else, such as a pipe, could wait for ever.
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
@@ -189,12 +191,17 @@ impl Checkout {
         if self.is_visible(path) {
             return Ok(());
         }
-        let why = path.metadata().err().unwrap_or_else(|| {
-            io::Error::other("it is hidden, ignored by git, or outside the project")
-        });
-        Err(Error::io(&self.shown(path))(why))
+        let source = match path.metadata() {
+            Ok(_) => io::Error::other("it is hidden, ignored by git, or outside the project"),
+            Err(error) => error,
+        };
+        Err(Error::Io {
+            path: self.shown(path),
+            source,
+        })
     }
 
+    /// The bytes of a visible file, of any size.
     pub(crate) fn read_visible(&self, path: &Path) -> Result<Vec<u8>, Error> {
         self.require_visible(path)?;
         self.read(path, usize::MAX)
@@ -202,31 +209,30 @@ impl Checkout {
 
     /// The digest of a visible file.
     pub(crate) fn digest(&self, path: &Path) -> Result<Digest, Error> {
-        let digests = || self.digests.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = digests().get(path) {
-            return Ok(*known);
+        if let Some(&known) = self.digests.lock().get(path) {
+            return Ok(known);
         }
+        // The lock is not held meanwhile, so that threads can hash different files at once.
         let digest = Digest::of(self.read_visible(path)?);
-        digests().insert(path.to_owned(), digest);
+        self.digests.lock().insert(path.to_owned(), digest);
         Ok(digest)
     }
 
-    /// Changes when any visible file does, other than Markdown and dtrun's own cache.
+    /// A digest that changes when any visible file does, other than Markdown and dtrun's own cache.
     pub(crate) fn data_stamp(&self) -> Digest {
-        let is_data = |file: &&PathBuf| {
-            !paths::is_markdown(file) && !paths::has_extension(file, &["dtrun-cache"])
-        };
         *self.data_stamp.get_or_init(|| {
-            Digest::of(dtrun_targets::stamp(
-                self.visible().files.iter().filter(is_data),
-            ))
+            let data = self.visible().files.iter().filter(|file| is_data(file));
+            Digest::of(dtrun_targets::stamp(data))
         })
     }
 
     /// Reads a source. It may be hidden, since the operator chose it; but a link, which a
     /// stranger may have made, must lead to a visible file.
     pub(crate) fn load(&self, path: &Path) -> Result<Arc<SourceFile>, Error> {
-        if self.is_marked() && path.canonicalize().is_ok_and(|real| real != path) {
+        if self.is_marked
+            && let Ok(real) = path.canonicalize()
+            && real != path
+        {
             self.require_visible(path)?;
         }
         self.text(path, self.read(path, FILE_BYTES)?)
@@ -238,72 +244,31 @@ impl Checkout {
         self.text(&paths::normalized(path), self.read(path, FILE_BYTES)?)
     }
 
+    /// Takes the bytes of a file as text, or says on which line they stop being that.
     pub(crate) fn text(&self, path: &Path, bytes: Vec<u8>) -> Result<Arc<SourceFile>, Error> {
         let shown = self.shown(path);
-        // UTF-16 without a byte-order mark can be valid UTF-8, in which no fence would be found.
-        let fault = std::str::from_utf8(&bytes)
-            .err()
-            .map(|error| error.valid_up_to())
-            .or_else(|| memchr::memchr(0, &bytes));
-        match (fault, String::from_utf8(bytes)) {
-            (None, Ok(text)) => Ok(SourceFile::new(path.to_owned(), shown, text)),
-            (at, text) => {
-                let bytes =
-                    text.map_or_else(std::string::FromUtf8Error::into_bytes, String::into_bytes);
-                let line = memchr::memchr_iter(b'\n', &bytes[..at.unwrap_or_default()]).count() + 1;
-                let why = format!("line {line} is not UTF-8 text; save the file as UTF-8");
-                Err(Error::Io {
-                    path: shown,
-                    source: io::Error::new(io::ErrorKind::InvalidData, why),
-                })
-            }
-        }
+        let line = match String::from_utf8(bytes) {
+            // UTF-16 without a byte-order mark can be valid UTF-8, in which no fence would be
+            // found. Its zero bytes give it away.
+            Ok(text) => match memchr::memchr(0, text.as_bytes()) {
+                Some(offset) => line_at(text.as_bytes(), offset),
+                None => return Ok(SourceFile::new(path.to_owned(), shown, text)),
+            },
+            Err(error) => line_at(error.as_bytes(), error.utf8_error().valid_up_to()),
+        };
+        let why = format!("line {line} is not UTF-8 text; save the file as UTF-8");
+        Err(Error::Io {
+            path: shown,
+            source: io::Error::new(io::ErrorKind::InvalidData, why),
+        })
     }
 }
 
-/// Landlock can only grant a folder whole, so one with anything invisible in it is granted an
-/// entry at a time. A link needs no grant: the kernel checks what it leads to.
-fn survey(root: &Path, entries: &[Listed]) -> Visible {
-    let mut visible_counts: HashMap<&Path, usize> = HashMap::new();
-    for Listed { path, kind } in entries {
-        if kind.is_dir() || kind.is_file() || kind.is_symlink() {
-            *visible_counts.entry(paths::folder_of(path)).or_default() += 1;
-        }
-    }
-    let mut partial: HashSet<&Path> = HashSet::new();
-    for Listed { path: folder, .. } in entries.iter().filter(|entry| entry.kind.is_dir()) {
-        let visible_count = visible_counts.get(folder.as_path()).copied().unwrap_or(0);
-        let is_all_visible = folder
-            .read_dir()
-            .is_ok_and(|all| all.count() == visible_count);
-        // dtrun itself, or a build, may yet make something hidden at the root.
-        if folder == root || !is_all_visible {
-            partial.extend(
-                folder
-                    .ancestors()
-                    .take_while(|above| above.starts_with(root)),
-            );
-        }
-    }
-    let mut cover = Vec::new();
-    for Listed { path, kind } in entries {
-        let is_topmost =
-            !partial.contains(path.as_path()) && partial.contains(paths::folder_of(path));
-        if is_topmost && (kind.is_dir() || kind.is_file()) {
-            cover.push(path.clone());
-        }
-    }
+fn is_data(file: &Path) -> bool {
+    !paths::is_markdown(file) && !paths::has_extension(file, &[store::ENTRY_EXTENSION])
+}
 
-    let plain_files = entries.iter().filter(|entry| entry.kind.is_file());
-    let mut files: BTreeSet<_> = plain_files.map(|entry| entry.path.clone()).collect();
-    for link in entries.iter().filter(|entry| entry.kind.is_symlink()) {
-        if link
-            .path
-            .canonicalize()
-            .is_ok_and(|real| files.contains(&real))
-        {
-            files.insert(link.path.clone());
-        }
-    }
-    Visible { files, cover }
+/// The number of the line that an offset is in, counted from 1.
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1
 }

@@ -1,4 +1,6 @@
 //! The files that git tracks, read from its index so that no git process runs in a stranger's checkout.
+//!
+//! [`GitIndex::below`] lists them.
 
 use std::{
     fs, io,
@@ -6,6 +8,8 @@ use std::{
 };
 
 use gix_index::{File, decode::Options, hash::Kind};
+
+use super::paths;
 
 /// The index of one repository, worktree or submodule.
 #[derive(Debug)]
@@ -24,25 +28,9 @@ pub(super) struct Tracked {
 impl GitIndex {
     /// Opens the index of the repository whose `.git` is in `root`.
     pub(super) fn open(root: &Path) -> io::Result<Self> {
-        let git_folder = git_folder(root)?;
-        let path = git_folder.join("index");
-        let mut file = None;
-        if is_plain_file(&path)? {
-            // git does not verify the checksum when it reads, and that would double the time.
-            let skip_checksum = true;
-            let options = Options {
-                thread_limit: Some(1),
-                ..Options::default()
-            };
-            let opened = File::at(path, hash_kind(&git_folder)?, skip_checksum, options);
-            file =
-                Some(opened.map_err(|error| {
-                    io::Error::other(format!("git's index is damaged: {error}"))
-                })?);
-        }
         Ok(Self {
             root: root.to_owned(),
-            file,
+            file: read_index(&git_folder(root)?)?,
         })
     }
 
@@ -51,19 +39,16 @@ impl GitIndex {
         let Some(file) = &self.file else {
             return Vec::new();
         };
+        // The index has paths from the root, with `/` on every system.
         let mut prefix = Vec::new();
-        for part in super::paths::relative(folder, &self.root).components() {
+        for part in paths::relative(folder, &self.root).components() {
             prefix.extend_from_slice(part.as_os_str().as_encoded_bytes());
             prefix.push(b'/');
         }
         let mut tracked = Vec::new();
-        for entry in file
-            .prefixed_entries(prefix.as_slice().into())
-            .unwrap_or_default()
-        {
+        let entries = file.prefixed_entries(prefix.as_slice().into());
+        for entry in entries.unwrap_or_default() {
             let relative = path_of(&entry.path(file)[prefix.len()..]);
-            // git never writes any other kind of path, but a forged index could name a private file.
-            let is_ordinary = |part| matches!(part, Component::Normal(name) if name != ".git");
             if relative.components().all(is_ordinary) {
                 tracked.push(Tracked {
                     path: folder.join(relative),
@@ -73,6 +58,29 @@ impl GitIndex {
         }
         tracked
     }
+}
+
+/// `None` if the repository has no index yet.
+fn read_index(git_folder: &Path) -> io::Result<Option<File>> {
+    let path = git_folder.join("index");
+    if !is_plain_file(&path)? {
+        return Ok(None);
+    }
+    // git does not verify the checksum when it reads, and that would double the time.
+    let skip_checksum = true;
+    let options = Options {
+        thread_limit: Some(1),
+        ..Options::default()
+    };
+    match File::at(path, hash_kind(git_folder)?, skip_checksum, options) {
+        Ok(file) => Ok(Some(file)),
+        Err(error) => Err(io::Error::other(format!("git's index is damaged: {error}"))),
+    }
+}
+
+/// git never writes any other kind of path, but a forged index could name a private file.
+fn is_ordinary(part: Component) -> bool {
+    matches!(part, Component::Normal(name) if name != ".git")
 }
 
 #[cfg(unix)]
@@ -99,12 +107,9 @@ fn git_folder(root: &Path) -> io::Result<PathBuf> {
 
 /// The index does not say how long its hashes are. The configuration, which worktrees share, does.
 fn hash_kind(git_folder: &Path) -> io::Result<Kind> {
-    let shared_folder = read_if_plain_file(&git_folder.join("commondir"))?;
-    let config = read_if_plain_file(
-        &git_folder
-            .join(path_of(shared_folder.trim_ascii()))
-            .join("config"),
-    )?;
+    let named = read_if_plain_file(&git_folder.join("commondir"))?;
+    let shared_folder = git_folder.join(path_of(named.trim_ascii()));
+    let config = read_if_plain_file(&shared_folder.join("config"))?;
     for line in String::from_utf8_lossy(&config).lines() {
         if let Some((key, value)) = line.split_once('=')
             && key.trim().eq_ignore_ascii_case("objectformat")
@@ -120,11 +125,12 @@ fn hash_kind(git_folder: &Path) -> io::Result<Kind> {
 fn is_plain_file(path: &Path) -> io::Result<bool> {
     match path.metadata() {
         Ok(metadata) => Ok(metadata.is_file()),
-        Err(error) if super::paths::is_absence(&error) => Ok(false),
+        Err(error) if paths::is_absence(&error) => Ok(false),
         Err(error) => Err(error),
     }
 }
 
+/// Anything else, and a file that is missing, reads as empty.
 fn read_if_plain_file(path: &Path) -> io::Result<Vec<u8>> {
     if is_plain_file(path)? {
         fs::read(path)

@@ -10,33 +10,38 @@ use crate::Error;
 #[derive(Debug, Default)]
 pub(crate) struct Globs(Vec<GlobMatcher>);
 
+/// Compiles one pattern. A `*` stays within one name, and `./docs/` means the same as `docs`.
 pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher, Error> {
-    let glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/'))
-        .literal_separator(true)
-        .build();
-    Ok(glob
-        .map_err(|error| Error::Config(error.to_string()))?
-        .compile_matcher())
+    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    match GlobBuilder::new(pattern).literal_separator(true).build() {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(Error::Config(error.to_string())),
+    }
 }
 
 impl Globs {
     pub(crate) fn new(patterns: &[String]) -> Result<Self, Error> {
-        patterns
-            .iter()
-            .map(|pattern| glob(pattern))
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let mut globs = Vec::new();
+        for pattern in patterns {
+            globs.push(glob(pattern)?);
+        }
+        Ok(Self(globs))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Whether a glob matches this path or a folder above it.
     pub(crate) fn covers(&self, relative: &Path) -> bool {
-        self.0.iter().any(|glob| {
-            relative
-                .ancestors()
-                .any(|path| !path.as_os_str().is_empty() && glob.is_match(path))
-        })
+        for glob in &self.0 {
+            for path in relative.ancestors() {
+                // The last ancestor of a relative path is empty, and names nothing.
+                if !path.as_os_str().is_empty() && glob.is_match(path) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }

@@ -4,24 +4,33 @@ mod checkout;
 mod digest;
 mod git_index;
 mod globs;
+mod listing;
 pub(crate) mod paths;
+mod root;
 mod store;
+mod visible;
 mod walk;
 
 use std::{path::Path, time::SystemTime};
 
 pub(crate) use self::{
-    checkout::{Checkout, root_of},
+    checkout::Checkout,
     digest::{Digest, DigestBuilder},
     globs::{Globs, glob},
+    listing::{Listed, Listing, Unreadable},
+    root::root_of,
     store::Store,
-    walk::{Hidden, Listed, Listing, Unreadable, Walker},
+    walk::{Hidden, Walker},
 };
 
 /// Whether a file may have changed since `time`, and so between two readings of it.
 pub(crate) fn changed_since(file: &Path, time: SystemTime) -> bool {
-    let modified = file.metadata().and_then(|metadata| metadata.modified());
-    modified.map_or(true, |modified| {
-        modified >= time && modified <= SystemTime::now()
-    })
+    let Ok(metadata) = file.metadata() else {
+        return true;
+    };
+    let Ok(modified) = metadata.modified() else {
+        return true;
+    };
+    // A time in the future comes from a wrong clock, and not from an edit during the run.
+    modified >= time && modified <= SystemTime::now()
 }

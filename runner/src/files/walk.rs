@@ -1,39 +1,23 @@
 //! Lists a folder as git sees it: what is tracked, and what is neither tracked nor ignored.
+//!
+//! [`Walker::walk`] first follows the ignore rules, and then adds what git tracks in spite of them.
 
 use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
-    fs::FileType,
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError, mpsc},
+    sync::{Arc, mpsc},
 };
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use parking_lot::Mutex;
 
-use super::{git_index::GitIndex, paths};
-
-/// A file, folder or symbolic link. Links are listed, and not followed.
-#[derive(Debug, Clone)]
-pub(crate) struct Listed {
-    pub(crate) path: PathBuf,
-    pub(crate) kind: FileType,
-}
-
-/// Something that could not be read, so that files may be missing from a listing.
-#[derive(Debug, Clone)]
-pub(crate) struct Unreadable {
-    pub(crate) path: PathBuf,
-    pub(crate) why: String,
-}
-
-/// A folder and all that lies in it.
-#[derive(Debug, Default)]
-pub(crate) struct Listing {
-    /// In the order of their paths' bytes, which is much quicker to sort by than their components.
-    pub(crate) entries: Vec<Listed>,
-    pub(crate) unreadable: Vec<Unreadable>,
-}
+use super::{
+    git_index::GitIndex,
+    listing::{Listed, Listing, Unreadable},
+    paths,
+};
 
 /// Whether a walk takes the names that start with a dot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,51 +29,24 @@ pub(crate) enum Hidden {
 /// Walks folders, and reads each repository's index only once.
 #[derive(Debug, Default)]
 pub(crate) struct Walker {
+    /// By the root of their repository.
     indexes: Mutex<HashMap<PathBuf, Arc<GitIndex>>>,
 }
 
-impl Listing {
-    /// All that lies in a folder, at any depth.
-    pub(crate) fn below(&self, folder: &Path) -> &[Listed] {
-        let with_separator = folder.join("");
-        let prefix = with_separator.as_os_str();
-        let rest = &self.entries[self
-            .entries
-            .partition_point(|entry| entry.path.as_os_str() < prefix)..];
-        let is_inside = |entry: &Listed| {
-            entry
-                .path
-                .as_os_str()
-                .as_encoded_bytes()
-                .starts_with(prefix.as_encoded_bytes())
-        };
-        &rest[..rest.partition_point(is_inside)]
-    }
-
-    pub(crate) fn contains(&self, path: &Path) -> bool {
-        self.entries
-            .binary_search_by(|entry| entry.path.as_os_str().cmp(path.as_os_str()))
-            .is_ok()
-    }
-
-    fn sort(&mut self) {
-        self.entries
-            .sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        self.entries
-            .dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-        self.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
-    }
-
-    fn append(&mut self, mut other: Self) {
-        self.entries.append(&mut other.entries);
-        self.unreadable.append(&mut other.unreadable);
-    }
+/// What git's ignore rules leave of a folder.
+struct NotIgnored {
+    listing: Listing,
+    /// The repositories that lie in the folder. Each has an index of its own.
+    nested_repositories: Vec<PathBuf>,
 }
 
 impl Walker {
     /// Lists a folder. git's own folder is left out, and so is what is untracked in a build folder.
     pub(crate) fn walk(&self, folder: &Path, hidden: Hidden) -> Listing {
-        let (mut listing, nested_repositories) = not_ignored(folder, hidden);
+        let NotIgnored {
+            mut listing,
+            nested_repositories,
+        } = not_ignored(folder, hidden);
         let mut tracked = Listing::default();
         if let Some(repository) = paths::above(folder, ".git") {
             tracked.append(self.tracked_but_ignored(repository, folder, &listing, hidden));
@@ -103,11 +60,13 @@ impl Walker {
     }
 
     fn index(&self, repository: &Path) -> io::Result<Arc<GitIndex>> {
-        let mut indexes = self.indexes.lock().unwrap_or_else(PoisonError::into_inner);
-        if !indexes.contains_key(repository) {
-            indexes.insert(repository.to_owned(), Arc::new(GitIndex::open(repository)?));
+        let mut indexes = self.indexes.lock();
+        if let Some(known) = indexes.get(repository) {
+            return Ok(known.clone());
         }
-        Ok(indexes[repository].clone())
+        let index = Arc::new(GitIndex::open(repository)?);
+        indexes.insert(repository.to_owned(), index.clone());
+        Ok(index)
     }
 
     /// What a repository tracks in `folder` and `known` lacks, with the folders on the way to it.
@@ -149,6 +108,7 @@ impl Walker {
 
 /// Adds each step of a path, and gives whether it ends in a folder. It stops at a step that has been
 /// deleted, and at one that has become a link, which could lead out of the repository.
+/// `real_folders` are the steps that have been added before, which need no second look.
 fn add_with_folders(
     listing: &mut Listing,
     real_folders: &mut HashSet<OsString>,
@@ -185,13 +145,8 @@ fn add_with_folders(
     path != base
 }
 
-/// What git's ignore rules leave of a folder, and the repositories that lie in it.
-fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
-    let keep = move |entry: &DirEntry| {
-        // The walker's own rule would let a `.gitignore` bring a hidden file back.
-        let is_left_out = hidden == Hidden::Leave && paths::is_hidden_name(entry.file_name());
-        entry.file_name() != ".git" && !is_left_out && !is_folder_with(entry, "CACHEDIR.TAG")
-    };
+fn not_ignored(folder: &Path, hidden: Hidden) -> NotIgnored {
+    // Outside a repository a `.gitignore` still counts, but not one above the folder.
     let in_repository = paths::above(folder, ".git").is_some();
     let mut builder = WalkBuilder::new(folder);
     builder
@@ -199,11 +154,12 @@ fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
         .ignore(false)
         .require_git(in_repository)
         .parents(in_repository)
-        .filter_entry(keep);
+        .filter_entry(move |entry| is_kept(entry, hidden));
 
     let (sender, results) = mpsc::channel();
     builder.build_parallel().run(|| {
         Box::new(|result| {
+            // This looks at the disk, so it is done on the walker's threads.
             let is_repository =
                 matches!(&result, Ok(entry) if entry.depth() > 0 && is_folder_with(entry, ".git"));
             sender
@@ -213,12 +169,13 @@ fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
         })
     });
 
-    let (mut listing, mut repositories) = (Listing::default(), Vec::new());
+    let mut listing = Listing::default();
+    let mut nested_repositories = Vec::new();
     for (result, is_repository) in results.try_iter() {
         match result {
             Ok(entry) => {
                 if is_repository {
-                    repositories.push(entry.path().to_owned());
+                    nested_repositories.push(entry.path().to_owned());
                 }
                 let kind = entry.file_type().expect("only standard input has no type");
                 listing.entries.push(Listed {
@@ -230,7 +187,20 @@ fn not_ignored(folder: &Path, hidden: Hidden) -> (Listing, Vec<PathBuf>) {
         }
     }
     listing.sort();
-    (listing, repositories)
+    NotIgnored {
+        listing,
+        nested_repositories,
+    }
+}
+
+fn is_kept(entry: &DirEntry, hidden: Hidden) -> bool {
+    let name = entry.file_name();
+    // The walker's own rule for hidden files would let a `.gitignore` bring one back.
+    if name == ".git" || (hidden == Hidden::Leave && paths::is_hidden_name(name)) {
+        return false;
+    }
+    // cargo and other tools mark their build folders with this file.
+    !is_folder_with(entry, "CACHEDIR.TAG")
 }
 
 fn is_folder_with(entry: &DirEntry, name: &str) -> bool {

@@ -18,7 +18,7 @@ use crate::{
     files::{Checkout, paths},
     workspace::{
         book::{self, Book},
-        project::{PackageContext, Project},
+        project::{PackageContext, PageCode, Project},
         settings::Settings,
     },
 };
@@ -100,7 +100,10 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
             page.package_context = Some(project.package_context(
                 paths::folder_of(path),
                 &page.settings,
-                Some((path, &code)),
+                Some(PageCode {
+                    file: path,
+                    code: &code,
+                }),
             )?);
             page.only_for = only_for;
         }

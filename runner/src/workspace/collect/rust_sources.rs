@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Error,
     files::paths,
-    workspace::project::{Member, PackageContext, Project},
+    workspace::project::{MemberId, PackageContext, Project},
 };
 
 /// A source of doc comments, with the package that it is in.
@@ -24,7 +24,7 @@ pub(super) struct RustSource {
 
 impl RustSource {
     /// The workspace member that it belongs to, unless it is outside any package.
-    pub(super) fn member(&self) -> Option<Member> {
+    pub(super) fn member(&self) -> Option<MemberId> {
         let package = self.package_context.package.as_ref()?;
         Some(package.first_member())
     }

@@ -15,7 +15,7 @@ use dtrun_targets::Platform;
 
 use crate::workspace::{
     collect::rust_sources::RustSource,
-    project::{Builds, Member, PackageContext},
+    project::{Builds, MemberId, PackageContext},
 };
 
 /// An item's docs, with the platforms on which they are just so.
@@ -99,7 +99,7 @@ pub(super) fn in_libraries<'a>(
 
 fn in_library<'a>(
     builds: &'a Builds,
-    member: Member,
+    member: MemberId,
     package_context: &'a Arc<PackageContext>,
 ) -> Vec<DocumentedItem<'a>> {
     let mut merger = ItemMerger::new(package_context);
