@@ -1,4 +1,4 @@
-//! `dtrun.toml`.
+//! What the keys of `dtrun.toml` do, and which file applies to each member of a workspace.
 
 use dtrun_tests::{Project, Run, block};
 
@@ -12,9 +12,10 @@ fn folders_take_what_git_does_not_ignore_once() {
         "docs/old/c.md",
         "docs/ignored.md",
     ];
-    let project = files
-        .iter()
-        .fold(project(), |project, file| project.file(file, block("", "")));
+    let mut project = project();
+    for file in files {
+        project = project.file(file, block("", ""));
+    }
     let project = project.file(".gitignore", "ignored.md").file(
         "dtrun.toml",
         "sources = [\"docs/*/*.md\"]\nexclude = [\"docs/old\"]",
@@ -40,22 +41,28 @@ fn a_selection_that_matches_nothing_is_an_error() {
     readme("no blocks").run("").exits(0);
 }
 
+/// The expectation that a run gives the project's first block.
+fn expectation(project: &Project, args: &str) -> String {
+    let run = project.json(args);
+    run.events("block")[0]["expect"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
 #[test]
 fn the_fence_wins_over_the_document_the_flag_and_the_file() {
     let project = readme(block("", "panic!();")).file("dtrun.toml", "expect = \"runs\"");
-    let expect = |args| project.json(args).events("block")[0]["expect"].clone();
-    assert_eq!(
-        [expect(""), expect("--expect crashes")],
-        ["runs", "crashes"]
-    );
+    assert_eq!(expectation(&project, ""), "runs");
+    assert_eq!(expectation(&project, "--expect crashes"), "crashes");
     project.edit(
         "README.md",
         "```rust",
         "<!-- doctest:default expect=warns -->\n```rust",
     );
-    assert_eq!(expect("--expect crashes"), "warns");
+    assert_eq!(expectation(&project, "--expect crashes"), "warns");
     project.edit("README.md", "```rust", "```rust no_run");
-    assert_eq!(expect("--expect crashes"), "compiles");
+    assert_eq!(expectation(&project, "--expect crashes"), "compiles");
 }
 
 #[test]
@@ -72,6 +79,14 @@ fn a_mistake_in_the_file_has_its_line_and_a_suggestion() {
 }
 
 #[test]
+fn a_limit_is_read_in_its_own_unit() {
+    let text = "[limits]\ntimeout = \"1s\"\nthreads = 8\nmemory = \"2s\"";
+    let run = readme("").file("dtrun.toml", text).json("");
+    run.exits(2).says("`2s` is not a size");
+    assert_eq!(run.problems("error"), ["dtrun.toml:4"]);
+}
+
+#[test]
 fn a_broken_predef_fails_once() {
     let run = readme(block("", "") + &block("compile_fail", ""))
         .file(
@@ -85,20 +100,24 @@ fn a_broken_predef_fails_once() {
 
 #[test]
 fn flags_externs_edition_and_files_reach_the_block() {
-    let config = "edition = 2018\nrustc-flags = [\"--cfg\", \"mine\"]\nexterns = [\"side=.libs/libside.rlib\"]\nfiles = [\"data/*.txt\"]";
-    let code = "let gen = std::fs::read([\"dat\", \"a/a.txt\"].concat()).unwrap(); assert!(cfg!(mine) && gen == side::A);";
+    let config = r#"
+        edition = 2018
+        rustc-flags = ["--cfg", "mine"]
+        externs = ["side=.libs/libside.rlib"]
+        files = ["data/*.txt"]
+    "#;
+    // No literal names the file, so only `files` can bring it. `gen` is a keyword from 2024 on.
+    let code = r#"let gen = std::fs::read(["dat", "a/a.txt"].concat()).unwrap();
+assert!(cfg!(mine) && gen == side::A);"#;
     let project = readme(block("expect=runs", code))
         .file("dtrun.toml", config)
         .file("data/a.txt", "a")
         .file("side.rs", "pub const A: [u8; 1] = *b\"a\";");
-    assert!(
-        project
-            .tool("rustc")
-            .args(["side.rs", "--crate-type=lib", "--out-dir=.libs"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let status = project
+        .tool("rustc")
+        .args(["side.rs", "--crate-type=lib", "--out-dir=.libs"])
+        .status();
+    assert!(status.unwrap().success());
     project.check("", 1);
 }
 
@@ -120,10 +139,13 @@ fn members(config: &str) -> Project {
 /// The verdicts of the README in one member's folder.
 fn verdicts_of(run: &Run, member: &str) -> Vec<String> {
     let place = format!("{member}/README.md");
-    let all = run.places().into_iter().zip(run.verdicts());
-    all.filter(|(at, _)| at.starts_with(&place))
-        .map(|(_, verdict)| verdict)
-        .collect()
+    let mut verdicts = Vec::new();
+    for (at, verdict) in run.places().into_iter().zip(run.verdicts()) {
+        if at.starts_with(&place) {
+            verdicts.push(verdict);
+        }
+    }
+    verdicts
 }
 
 #[test]
@@ -159,7 +181,8 @@ fn a_member_s_keys_apply_to_it_and_to_no_other() {
             .file(&format!("{member}/README.md"), text.concat())
             .file(&format!("{member}/data.txt"), "");
     }
-    let (crashed, rejected) = ("failed crashed", "failed compile-error");
+    let crashed = "failed crashed";
+    let rejected = "failed compile-error";
     let own = [
         crashed,
         "passed",

@@ -1,4 +1,7 @@
-//! The command line.
+//! The flags and subcommands, as clap reads them. [`Cli::config`] turns them into a [`Config`].
+//!
+//! The doc comments on flags and subcommands are the text of `--help`. Any other remark about them
+//! must be an ordinary comment.
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
@@ -21,7 +24,13 @@ Exit status: 0 if all passed, 1 if a block or link failed, 2 if the run could no
 
 /// Checks the Rust examples, transcripts and links in Markdown, doc comments and mdBooks
 #[derive(Debug, Parser)]
-#[command(name = "dtrun", version, after_help = EXAMPLES, max_term_width = 110, args_override_self = true)]
+#[command(
+    name = "dtrun",
+    version,
+    after_help = EXAMPLES,
+    max_term_width = 110,
+    args_override_self = true
+)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Option<Command>,
@@ -45,7 +54,11 @@ pub(super) struct Cli {
 
 #[derive(Debug, Default, Args)]
 pub(super) struct Paths {
-    #[arg(help = "Markdown files, folders, books, .rs files, or FILE:LINE", value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    #[arg(
+        help = "Markdown files, folders, books, .rs files, or FILE:LINE",
+        value_name = "PATH",
+        value_hint = ValueHint::AnyPath
+    )]
     list: Vec<PathBuf>,
 }
 
@@ -175,6 +188,8 @@ struct SandboxArgs {
     /// Let blocks see a variable
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     allow_env: Vec<String>,
+
+    // Each of the rest has a row in `config/limits.rs`, which the tests below compare it with.
     /// Time for a block to run [default: 30s]
     #[arg(long, global = true, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
@@ -240,21 +255,11 @@ struct CargoArgs {
 }
 
 impl Cli {
+    /// What the flags ask for. How to report, and which command to run, are not part of that.
     pub(super) fn config(&self) -> Config {
-        let Self {
-            run,
-            sandbox,
-            cargo,
-            ..
-        } = self;
-        let more = match &self.command {
-            Some(Command::List(paths) | Command::Adopt(paths) | Command::Fmt { paths, .. }) => {
-                &paths.list[..]
-            }
-            _ => &[],
-        };
+        let run = &self.run;
         Config {
-            sources: [&self.paths.list, more].concat(),
+            sources: self.sources(),
             doc: run.doc,
             platforms: run.platform.clone(),
             install_targets: run.install_targets,
@@ -269,38 +274,65 @@ impl Cli {
             isolate: run.isolate,
             fresh: run.fresh,
             cache_dir: run.cache_dir.clone(),
-            limits: Limits {
-                timeout: sandbox.timeout,
-                memory: sandbox.memory,
-                fuel: sandbox.fuel,
-                output: sandbox.output_limit,
-                disk: sandbox.disk_limit,
-                threads: sandbox.threads,
-                compile_timeout: sandbox.compile_timeout,
-                compile_memory: sandbox.compile_memory,
-            },
-            grant: Grant {
-                net: sandbox.allow.contains(&Allow::Net),
-                spawn: sandbox.allow.contains(&Allow::Spawn),
-                read: sandbox.allow_read.clone(),
-                env: sandbox.allow_env.clone(),
-            },
-            untrusted: sandbox.untrusted,
-            no_jail: sandbox.no_jail,
-            cargo: CargoFlags {
-                manifest_path: cargo.manifest_path.clone(),
-                packages: cargo.package.clone(),
-                workspace: cargo.workspace,
-                exclude: cargo.exclude.clone(),
-                features: cargo.features.clone(),
-                all_features: cargo.all_features,
-                no_default_features: cargo.no_default_features,
-                target_dir: cargo.target_dir.clone(),
-                release: cargo.release,
-                locked: cargo.locked,
-                offline: cargo.offline,
-            },
+            limits: self.sandbox.limits(),
+            grant: self.sandbox.grant(),
+            untrusted: self.sandbox.untrusted,
+            no_jail: self.sandbox.no_jail,
+            cargo: self.cargo.flags(),
             ..Config::default()
+        }
+    }
+
+    /// Paths may stand before a subcommand as well as after it.
+    fn sources(&self) -> Vec<PathBuf> {
+        let mut sources = self.paths.list.clone();
+        if let Some(Command::List(paths) | Command::Adopt(paths) | Command::Fmt { paths, .. }) =
+            &self.command
+        {
+            sources.extend_from_slice(&paths.list);
+        }
+        sources
+    }
+}
+
+impl SandboxArgs {
+    fn limits(&self) -> Limits {
+        Limits {
+            timeout: self.timeout,
+            memory: self.memory,
+            fuel: self.fuel,
+            output: self.output_limit,
+            disk: self.disk_limit,
+            threads: self.threads,
+            compile_timeout: self.compile_timeout,
+            compile_memory: self.compile_memory,
+        }
+    }
+
+    fn grant(&self) -> Grant {
+        Grant {
+            net: self.allow.contains(&Allow::Net),
+            spawn: self.allow.contains(&Allow::Spawn),
+            read: self.allow_read.clone(),
+            env: self.allow_env.clone(),
+        }
+    }
+}
+
+impl CargoArgs {
+    fn flags(&self) -> CargoFlags {
+        CargoFlags {
+            manifest_path: self.manifest_path.clone(),
+            packages: self.package.clone(),
+            workspace: self.workspace,
+            exclude: self.exclude.clone(),
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            target_dir: self.target_dir.clone(),
+            release: self.release,
+            locked: self.locked,
+            offline: self.offline,
         }
     }
 }
