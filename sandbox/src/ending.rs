@@ -1,4 +1,4 @@
-//! How a program ended.
+//! How a program ended. Every kind of run gives a [`Finished`].
 
 use std::{path::Path, process::ExitStatus};
 
@@ -54,9 +54,10 @@ impl From<ExitStatus> for Ending {
             }
             _ => {}
         }
-        status
-            .code()
-            .map_or_else(|| Self::Faulted(status.to_string()), Self::Exited)
+        match status.code() {
+            Some(code) => Self::Exited(code),
+            None => Self::Faulted(status.to_string()),
+        }
     }
 }
 
@@ -93,19 +94,23 @@ impl Finished {
         if matches!(self.ending, Ending::Limit(_)) {
             return;
         }
-        if scratch.is_some_and(|folder| disk::exceeds(folder, limits.disk)) {
+        if disk::is_full(scratch, limits.disk) {
             self.ending = Ending::Limit(Limit::Disk);
-        } else if !self.succeeded() {
+        } else if !self.succeeded() && self.reports_lack_of_memory() {
+            self.ending = Ending::Limit(Limit::Memory);
+        }
+    }
+
+    fn reports_lack_of_memory(&self) -> bool {
+        for line in String::from_utf8_lossy(&self.stderr).lines() {
             // rustc quotes the user's source in lines of JSON, which prove nothing.
-            let stderr = String::from_utf8_lossy(&self.stderr);
-            let said = |text| {
-                stderr
-                    .lines()
-                    .any(|line| !line.starts_with("{\"$message_type") && line.contains(text))
-            };
-            if OUT_OF_MEMORY.into_iter().any(said) {
-                self.ending = Ending::Limit(Limit::Memory);
+            if line.starts_with("{\"$message_type") {
+                continue;
+            }
+            if OUT_OF_MEMORY.iter().any(|text| line.contains(text)) {
+                return true;
             }
         }
+        false
     }
 }

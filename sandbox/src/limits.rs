@@ -1,12 +1,6 @@
-//! What a program may use, and how a run is called off.
+//! What a program may use. [`Limits`] holds the caps, and [`crate::Limit`] names the one it reached.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
 /// How often a running program is checked against the limits that the kernel cannot enforce.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
@@ -26,32 +20,4 @@ pub struct Limits {
     pub threads: u64,
     /// WebAssembly instructions, roughly.
     pub fuel: u64,
-}
-
-/// A switch that calls off every run that was given a clone of it.
-#[derive(Debug, Clone, Default)]
-pub struct Cancel {
-    own: Arc<AtomicBool>,
-    parent: Option<Arc<Cancel>>,
-}
-
-impl Cancel {
-    /// Calls the runs off.
-    pub fn cancel(&self) {
-        self.own.store(true, Ordering::Relaxed);
-    }
-
-    /// Whether this switch, or one that it was made from, has been thrown.
-    pub fn is_cancelled(&self) -> bool {
-        self.own.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|p| p.is_cancelled())
-    }
-
-    /// A switch that follows this one, and can also be thrown alone.
-    #[must_use]
-    pub fn child(&self) -> Self {
-        Self {
-            own: Arc::default(),
-            parent: Some(Arc::new(self.clone())),
-        }
-    }
 }

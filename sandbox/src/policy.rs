@@ -1,4 +1,4 @@
-//! What a jailed program may touch.
+//! What a jailed program may touch. Start from [`Policy::system`] or [`Policy::build_tools`].
 
 use std::path::{Path, PathBuf};
 
@@ -23,8 +23,8 @@ pub struct Policy {
     pub is_emulator: bool,
 }
 
-// `/usr` as a whole would not do: containers keep checkouts in `/usr/src`, and cargo's
-// credentials in `/usr/local/cargo`.
+/// The folders of shared libraries. `/usr` as a whole would not do: containers keep checkouts in
+/// `/usr/src`, and cargo's credentials in `/usr/local/cargo`.
 const LIBRARIES: &[&str] = &[
     "/lib",
     "/lib64",
@@ -33,6 +33,7 @@ const LIBRARIES: &[&str] = &[
     "/usr/local/lib",
     "/nix/store",
 ];
+/// What the loader and the C library read in an ordinary program.
 const DATA: &[&str] = &[
     "/etc/ld.so.cache",
     "/etc/localtime",
@@ -40,6 +41,7 @@ const DATA: &[&str] = &[
     "/dev/urandom",
 ];
 const PROGRAMS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/usr/libexec"];
+/// What a C compiler and a linker read, beside the libraries.
 const HEADERS: &[&str] = &[
     "/usr/include",
     "/usr/local/include",
@@ -47,6 +49,7 @@ const HEADERS: &[&str] = &[
     "/etc/ld.so.conf",
     "/etc/ld.so.conf.d",
 ];
+/// What it takes to resolve a name and to check a certificate.
 const NETWORK: &[&str] = &[
     "/etc/resolv.conf",
     "/etc/hosts",
@@ -99,6 +102,7 @@ impl Policy {
         self.read.extend(paths(NETWORK));
     }
 
+    /// The program's own folder, which counts against the disk limit.
     pub(crate) fn scratch(&self) -> Option<&Path> {
         self.write.first().map(PathBuf::as_path)
     }

@@ -1,74 +1,86 @@
 //! A jailed process that forks for each run, which costs a third of starting a program.
+//!
+//! Build a program that holds [`SERVER_SOURCE`], and give it to [`Server::start`].
 
-use crate::{Cancel, Error, Finished, Jail, Limits, Policy, Program, jail};
+use std::path::{Path, PathBuf};
+
+use crate::{
+    Cancel, Error, Finished, Jail, Limits, Policy, Program, landlock,
+    log::{RunKind, RunLog},
+};
 
 /// Rust source for Linux, of `fn _serve(request: &mut [u8]) -> bool`. In an ordinary process that
 /// gives `false` at once. In a [`Server`] it gives `true` in each child, with that run's request.
-pub const SERVER_SOURCE: &str = r#"
-unsafe extern "C" {
-    fn recv(fd: i32, bytes: *mut u8, length: usize, flags: i32) -> isize;
-    fn send(fd: i32, bytes: *const i32, length: usize, flags: i32) -> isize;
-    fn fork() -> i32;
-    fn waitpid(pid: i32, status: *mut i32, flags: i32) -> i32;
-    fn close(fd: i32) -> i32;
-    fn open(path: *const u8, flags: i32, ...) -> i32;
-    fn prctl(option: i32, ...) -> i32;
-    fn abort() -> !;
-}
-fn _serve(request: &mut [u8]) -> bool {
-    const SET_SECCOMP: i32 = 22;
-    const FILTER_MODE: usize = 2;
-    const KILLED: i32 = 9;
-    let mut instructions = [0u64; 128];
-    let filter = &raw mut instructions as *mut u8;
-    unsafe {
-        let length = recv(0, filter, 1024, 0);
-        if length < 0 { return false }
-        while recv(0, request.as_mut_ptr(), request.len(), 0) > 0 {
-            let (pid, mut status) = (fork(), KILLED);
-            if pid == 0 {
-                let program = [length as usize / 8, filter as usize];
-                if close(0) != 0 || open("/dev/null\0".as_ptr(), 0) != 0 || prctl(SET_SECCOMP, FILTER_MODE, &raw const program) != 0 { abort() }
-                return true;
-            }
-            if pid > 0 { let _ = waitpid(pid, &raw mut status, 0); }
-            let _ = send(0, &raw const status, 4, 0);
-        }
-        abort()
-    }
-}
-"#;
+pub const SERVER_SOURCE: &str = include_str!("landlock/fork_loop.rs");
 
 /// A program that calls [`SERVER_SOURCE`] first of all, and has no constructors. Its runs come one
 /// after another, and share its environment and its scratch folder.
-pub struct Server(jail::Server);
+pub struct Server {
+    back_end: BackEnd,
+    program: Program,
+    scratch: Option<PathBuf>,
+}
+
+/// The running process, with a variant for each [`Jail`] that can have one.
+enum BackEnd {
+    Landlock(landlock::Server),
+}
 
 impl Server {
-    /// `None` if this jail or policy does not allow a server.
+    /// Starts the program. It gives `None` if this jail or policy does not allow a server.
     pub fn start(
         jail: Jail,
         program: &Program,
         policy: &Policy,
         limits: &Limits,
     ) -> Result<Option<Self>, Error> {
-        let Some(abi) = jail.landlock_abi() else {
+        if !jail.can_serve(policy) {
             return Ok(None);
+        }
+        let log = RunLog::start();
+        let started = match jail {
+            Jail::Off => return Ok(None),
+            Jail::Landlock(landlock) => landlock
+                .start_server(program, policy, limits)
+                .map(BackEnd::Landlock),
         };
-        Ok(jail::Server::start(abi, program, policy, limits)?.map(Self))
+        match started {
+            Ok(back_end) => Ok(Some(Self {
+                back_end,
+                program: program.clone(),
+                scratch: policy.scratch().map(Path::to_owned),
+            })),
+            Err(error) => {
+                log.program_failed(RunKind::Served, program, &error);
+                Err(error)
+            }
+        }
     }
 
     /// Makes one run. Its limits on memory and disk must be those that the server started with.
+    /// `request` must fill the buffer that the program gave to `_serve`, or the child finds the end
+    /// of an earlier request there.
     pub fn run(
         &mut self,
         request: &[u8],
         limits: &Limits,
         cancel: &Cancel,
     ) -> Result<Finished, Error> {
-        self.0.run(request, limits, cancel)
+        let log = RunLog::start();
+        let mut result = match &mut self.back_end {
+            BackEnd::Landlock(server) => server.run(&self.program, request, limits, cancel),
+        };
+        if let Ok(finished) = &mut result {
+            finished.name_hidden_limits(self.scratch.as_deref(), limits);
+        }
+        log.program_ended(RunKind::Served, &self.program, &result);
+        result
     }
 
-    /// Whether it can make another run. One that reaches a limit ends it.
+    /// Whether it can make another run. A run that has to be stopped ends it.
     pub fn is_alive(&self) -> bool {
-        self.0.is_alive()
+        match &self.back_end {
+            BackEnd::Landlock(server) => server.is_alive(),
+        }
     }
 }

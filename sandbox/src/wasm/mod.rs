@@ -6,16 +6,14 @@ mod host;
 mod output;
 mod supervise;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::OnceLock,
-};
+use std::sync::OnceLock;
 
 use wasmtime::{Config, Engine, InstancePre, Linker, Module, OptLevel, Store, component};
 use wasmtime_wasi::p2::bindings::CommandPre;
 
-use self::host::Host;
-use crate::{Cancel, Error, Finished, Limits};
+pub use self::host::Guest;
+use self::{host::Host, supervise::Stop};
+use crate::{Cancel, Ending, Error, Finished, Limits, log::RunLog};
 
 /// The largest module that is compiled, since nothing else bounds Cranelift's time and memory.
 pub const MAX_MODULE_BYTES: usize = 64 << 20;
@@ -46,24 +44,10 @@ pub enum LoadError {
     Invalid(String),
 }
 
-/// What a run starts from.
-#[derive(Debug)]
-pub struct Guest<'a> {
-    /// Its working folder, which it sees as the root.
-    pub scratch: &'a Path,
-    /// Folders that it may read, under their own names.
-    pub read: &'a [PathBuf],
-    /// Its environment.
-    pub env: &'a [(String, String)],
-    /// What it reads on standard input.
-    pub stdin: &'a [u8],
-    /// Whether it may use the network, where its interface has one.
-    pub net: bool,
-}
-
 /// A wasmtime engine, with the host's functions for each interface.
 pub struct Wasm {
     engine: Engine,
+    // A linker takes a while to fill, so each is made when a module first needs it.
     preview1: OnceLock<Linker<Host>>,
     components: OnceLock<component::Linker<Host>>,
 }
@@ -92,7 +76,7 @@ fn config() -> Config {
 impl Wasm {
     /// Sets the engine up.
     pub fn new() -> Result<Self, Error> {
-        let engine = Engine::new(&config()).map_err(|e| failed(&e))?;
+        let engine = Engine::new(&config()).map_err(|error| failed(&error))?;
         Ok(Self {
             engine,
             preview1: OnceLock::new(),
@@ -105,50 +89,60 @@ impl Wasm {
         if bytes.len() > MAX_MODULE_BYTES {
             return Err(LoadError::TooLarge);
         }
-        let entry = self
+        let linked = self
             .link(bytes, interface)
             .map_err(|error| LoadError::Invalid(format!("{error:#}")))?;
         Ok(Loaded {
             engine: self.engine.clone(),
-            entry,
+            linked,
         })
     }
 
-    fn link(&self, bytes: &[u8], interface: Interface) -> wasmtime::Result<Entry> {
-        const DISTINCT: &str = "the names of WASI are distinct";
-        Ok(match interface {
+    fn link(&self, bytes: &[u8], interface: Interface) -> wasmtime::Result<Linked> {
+        let engine = &self.engine;
+        match interface {
             Interface::Preview1 => {
-                let module = Module::from_binary(&self.engine, bytes)?;
-                let linker = self.preview1.get_or_init(|| {
-                    let mut linker = Linker::new(&self.engine);
-                    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| {
-                        &mut host.wasi
-                    })
-                    .expect(DISTINCT);
-                    // WASI's own turns a status from 126 up into an error of the host's.
-                    linker
-                        .allow_shadowing(true)
-                        .func_wrap("wasi_snapshot_preview1", "proc_exit", host::exit)
-                        .expect(DISTINCT);
-                    linker
-                });
-                Entry::Preview1(linker.instantiate_pre(&module)?)
+                let module = Module::from_binary(engine, bytes)?;
+                let linker = self.preview1.get_or_init(|| preview1_linker(engine));
+                Ok(Linked::Preview1(linker.instantiate_pre(&module)?))
             }
             Interface::Component => {
-                let component = component::Component::from_binary(&self.engine, bytes)?;
-                let linker = self.components.get_or_init(|| {
-                    let mut linker = component::Linker::new(&self.engine);
-                    wasmtime_wasi::p2::add_to_linker_async(&mut linker).expect(DISTINCT);
-                    linker
-                });
-                Entry::Component(CommandPre::new(linker.instantiate_pre(&component)?)?)
+                let component = component::Component::from_binary(engine, bytes)?;
+                let linker = self.components.get_or_init(|| component_linker(engine));
+                let command = CommandPre::new(linker.instantiate_pre(&component)?)?;
+                Ok(Linked::Component(command))
             }
-            Interface::Bare => Entry::Bare(bare::link(&Module::from_binary(&self.engine, bytes)?)?),
-        })
+            Interface::Bare => {
+                let module = Module::from_binary(engine, bytes)?;
+                Ok(Linked::Bare(bare::link(&module)?))
+            }
+        }
     }
 }
 
-enum Entry {
+/// Filling a new linker can fail only if a name is defined twice.
+const DISTINCT_NAMES: &str = "the names of WASI are distinct";
+
+fn preview1_linker(engine: &Engine) -> Linker<Host> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| &mut host.wasi)
+        .expect(DISTINCT_NAMES);
+    // WASI's own `proc_exit` turns a status from 126 up into an error of the host's.
+    linker
+        .allow_shadowing(true)
+        .func_wrap("wasi_snapshot_preview1", "proc_exit", host::exit)
+        .expect(DISTINCT_NAMES);
+    linker
+}
+
+fn component_linker(engine: &Engine) -> component::Linker<Host> {
+    let mut linker = component::Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker).expect(DISTINCT_NAMES);
+    linker
+}
+
+/// A module whose imports have been resolved, with a variant for each [`Interface`].
+enum Linked {
     Preview1(InstancePre<Host>),
     Component(CommandPre<Host>),
     Bare(InstancePre<Host>),
@@ -157,54 +151,59 @@ enum Entry {
 /// A compiled module.
 pub struct Loaded {
     engine: Engine,
-    entry: Entry,
+    linked: Linked,
 }
 
 impl Loaded {
     /// Runs it to its end in a fresh instance.
     pub fn run(&self, guest: &Guest, limits: &Limits, cancel: &Cancel) -> Result<Finished, Error> {
-        let mut store = Host::store(&self.engine, guest, limits).map_err(|e| failed(&e))?;
-        let ending = match supervise::drive(self.start(&mut store), guest.scratch, limits, cancel)?
-        {
-            Ok(result) => store.data().ending(result),
-            Err(limit) => crate::Ending::Limit(limit),
+        let log = RunLog::start();
+        let result = self.run_instance(guest, limits, cancel);
+        log.guest_ended(host::PROGRAM_NAME, guest.scratch, &result);
+        result
+    }
+
+    fn run_instance(
+        &self,
+        guest: &Guest,
+        limits: &Limits,
+        cancel: &Cancel,
+    ) -> Result<Finished, Error> {
+        let mut store = Host::store(&self.engine, guest, limits).map_err(|error| failed(&error))?;
+        let stop = supervise::drive(self.call_main(&mut store), guest.scratch, limits, cancel)?;
+        let host = store.data();
+        let ending = match stop {
+            Stop::Returned(result) => host.ending(result),
+            Stop::AtLimit(limit) => Ending::Limit(limit),
+            Stop::Cancelled => return Err(Error::Cancelled),
         };
-        let [stdout, stderr] = store.data().output.take();
-        let mut finished = Finished {
-            ending,
-            stdout,
-            stderr,
-        };
+        let mut finished = host.output.take().finish(ending);
         finished.name_hidden_limits(Some(guest.scratch), limits);
         Ok(finished)
     }
 
-    /// Gives the exit status.
-    async fn start(&self, store: &mut Store<Host>) -> wasmtime::Result<i32> {
-        match &self.entry {
-            Entry::Preview1(module) => {
+    /// Makes the instance, calls its entry point, and gives the exit status.
+    async fn call_main(&self, store: &mut Store<Host>) -> wasmtime::Result<i32> {
+        match &self.linked {
+            Linked::Preview1(module) => {
                 let instance = module.instantiate_async(&mut *store).await?;
-                instance
-                    .get_typed_func::<(), ()>(&mut *store, "_start")?
-                    .call_async(store, ())
-                    .await?;
+                let start = instance.get_typed_func::<(), ()>(&mut *store, "_start")?;
+                start.call_async(store, ()).await?;
                 Ok(0)
             }
-            Entry::Component(component) => {
+            Linked::Component(component) => {
                 let command = component.instantiate_async(&mut *store).await?;
-                Ok(command
-                    .wasi_cli_run()
-                    .call_run(store)
-                    .await?
-                    .is_err()
-                    .into())
+                // A component has no status, and says only whether it succeeded.
+                match command.wasi_cli_run().call_run(store).await? {
+                    Ok(()) => Ok(0),
+                    Err(()) => Ok(1),
+                }
             }
-            Entry::Bare(module) => {
+            Linked::Bare(module) => {
                 let instance = module.instantiate_async(&mut *store).await?;
-                instance
-                    .get_typed_func::<(i32, i32), i32>(&mut *store, "main")?
-                    .call_async(store, (0, 0))
-                    .await
+                let main = instance.get_typed_func::<(i32, i32), i32>(&mut *store, "main")?;
+                // The arguments are C's `argc` and `argv`.
+                main.call_async(store, (0, 0)).await
             }
         }
     }

@@ -1,78 +1,83 @@
 //! A guest's standard output and error. A full buffer ends the guest: wasmtime's own pipe would
 //! return an error, and `println!` would turn that into a panic of the guest's.
+//!
+//! [`SharedOutput::writer`] gives a stream in each of the forms that WASI asks for.
 
 use std::{
     io,
     pin::Pin,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     task::{Context, Poll},
 };
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::io::AsyncWrite;
 use wasmtime_wasi::{
     cli::{IsTerminal, StdoutStream},
     p2::{OutputStream, Pollable, StreamError, StreamResult},
 };
 
+use crate::output::{Output, Stream};
+
+/// The trap that ends a guest which has written too much.
 #[derive(Debug, thiserror::Error)]
 #[error("the output limit was reached")]
 pub(super) struct OutputFull;
 
+/// What a guest has written. Its clones share the same buffers.
 #[derive(Clone)]
-pub(super) struct Output {
-    buffers: Arc<Mutex<[Vec<u8>; 2]>>,
+pub(super) struct SharedOutput {
+    written: Arc<Mutex<Output>>,
     limit: u64,
 }
 
-impl Output {
+impl SharedOutput {
     pub(super) fn new(limit: u64) -> Self {
         Self {
-            buffers: Arc::default(),
+            written: Arc::default(),
             limit,
         }
     }
 
-    pub(super) fn stream(&self, index: usize) -> Stream {
-        Stream {
+    pub(super) fn writer(&self, stream: Stream) -> Writer {
+        Writer {
             output: self.clone(),
-            index,
+            stream,
         }
     }
 
-    pub(super) fn take(&self) -> [Vec<u8>; 2] {
-        std::mem::take(&mut self.lock())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, [Vec<u8>; 2]> {
-        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn take(&self) -> Output {
+        std::mem::take(&mut self.written.lock())
     }
 }
 
+/// Writes to one stream. It never has to wait, and has nothing to flush.
 #[derive(Clone)]
-pub(super) struct Stream {
-    output: Output,
-    index: usize,
+pub(super) struct Writer {
+    output: SharedOutput,
+    stream: Stream,
 }
 
-impl Stream {
+impl Writer {
+    /// Appends all of `bytes`, or none if they would pass the limit.
     pub(super) fn push(&self, bytes: &[u8]) -> Result<(), OutputFull> {
-        let mut buffers = self.output.lock();
-        if (buffers[0].len() + buffers[1].len() + bytes.len()) as u64 > self.output.limit {
+        let mut written = self.output.written.lock();
+        if written.size() + bytes.len() as u64 > self.output.limit {
             return Err(OutputFull);
         }
-        buffers[self.index].extend_from_slice(bytes);
+        written.buffer(self.stream).extend_from_slice(bytes);
         Ok(())
     }
 }
 
-impl IsTerminal for Stream {
+impl IsTerminal for Writer {
     fn is_terminal(&self) -> bool {
         false
     }
 }
 
-impl StdoutStream for Stream {
+impl StdoutStream for Writer {
     fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
         Box::new(self.clone())
     }
@@ -82,7 +87,7 @@ impl StdoutStream for Stream {
     }
 }
 
-impl OutputStream for Stream {
+impl OutputStream for Writer {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         self.push(&bytes)
             .map_err(|full| StreamError::Trap(full.into()))
@@ -98,17 +103,16 @@ impl OutputStream for Stream {
 }
 
 #[wasmtime_wasi::async_trait]
-impl Pollable for Stream {
+impl Pollable for Writer {
     async fn ready(&mut self) {}
 }
 
-impl AsyncWrite for Stream {
+impl AsyncWrite for Writer {
     fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Poll::Ready(
-            self.push(bytes)
-                .map(|()| bytes.len())
-                .map_err(io::Error::other),
-        )
+        match self.push(bytes) {
+            Ok(()) => Poll::Ready(Ok(bytes.len())),
+            Err(full) => Poll::Ready(Err(io::Error::other(full))),
+        }
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
