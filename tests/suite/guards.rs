@@ -1,54 +1,88 @@
-//! The jail. Each guard is tried on a canary, listener or process of the test's own, with a control
-//! that shows the same action working without the jail.
+//! The jail, as a user meets it. Each guard is tried on a canary, listener or process of the test's
+//! own, with a control that shows the same action working without the jail.
+//!
+//! No test here asks the kernel what to expect. The sandbox's own tests check that the kernel has
+//! the Landlock ABI that CI states, and try the jail at each ABI up to that.
 
-use std::{fs, net::TcpListener, os::unix::net::UnixDatagram, process::Stdio};
+use std::{
+    fs::{self, Permissions},
+    net::TcpListener,
+    os::unix::net::UnixDatagram,
+    path::Path,
+    process::Stdio,
+    time::SystemTime,
+};
 
-use dtrun_tests::{Project, block};
+use dtrun_tests::{Project, Run, block};
 
 use crate::{eventually, project, readme};
 
 pub(crate) const SECRET: &str = "canary-4f1d";
 
-/// Each action runs to its end only if it works.
+/// The variable that makes dtrun use no newer Landlock ABI than it names.
+const ABI_CAP: &str = "DTRUN_LANDLOCK_ABI";
+const OLDEST_ABI: &str = "2";
+/// A cap that leaves dtrun the newest ABI that the kernel has.
+const ANY_ABI: &str = "99";
+
+/// What an action that says `unsafe` may call.
+const C_FUNCTIONS: &str = r#"unsafe extern "C" {
+    fn kill(pid: i32, signal: i32) -> i32;
+    fn open(path: *const std::ffi::c_char, flags: i32, ...) -> i32;
+    fn truncate(path: *const std::ffi::c_char, length: i64) -> i32;
+    fn fcntl(fd: i32, command: i32, ...) -> i32;
+}"#;
+
+/// Requires that the jail stops each action, at the oldest ABI and at the newest, and that each
+/// works without the jail. An action runs to its end only if it works, and `CANARY` in it stands
+/// for the path of a file outside the project.
 #[track_caller]
-fn refused(project: Project, flags: &str, actions: &[&str]) {
+fn refused(mut project: Project, flags: &str, actions: &[&str]) {
     let canary = project.outside().join("canary");
     fs::write(&canary, SECRET).unwrap();
-    let prelude = "unsafe extern \"C\" { fn syscall(n: i64, ...) -> i64; fn kill(pid: i32, signal: i32) -> i32; fn open(path: *const std::ffi::c_char, flags: i32, ...) -> i32; \
-                   fn truncate(path: *const std::ffi::c_char, length: i64) -> i32; fn fcntl(fd: i32, command: i32, ...) -> i32; fn setsid() -> i32; }";
-    let code = |action: &&str| {
-        block(
-            "expect=runs",
-            &format!(
-                "{}use std::{{fs, os::unix::fs::*}};\n{}",
-                if action.contains("unsafe") {
-                    prelude
-                } else {
-                    ""
-                },
-                action.replace("CANARY", canary.to_str().unwrap())
-            ),
-        )
-    };
-    let mut project = project.file("README.md", actions.iter().map(code).collect::<String>());
-    let state = || {
-        fs::metadata(&canary)
-            .map(|file| (file.len(), file.permissions(), file.modified().unwrap()))
-            .unwrap()
-    };
-    let before = state();
-    for abi in ["2", "99"] {
-        project = project.env("DTRUN_LANDLOCK_ABI", abi);
+    let mut document = String::new();
+    for action in actions {
+        document += &action_block(action, &canary);
+    }
+    project.write("README.md", document);
+
+    let before = file_state(&canary);
+    for abi in [OLDEST_ABI, ANY_ABI] {
+        project = project.env(ABI_CAP, abi);
         let run = project.json(flags);
+        run.never_says(SECRET);
         assert_eq!(
-            run.never_says(SECRET).summary("failed"),
+            run.summary("failed"),
             actions.len(),
             "ABI {abi}: {:?}",
             run.verdicts()
         );
     }
-    assert_eq!(state(), before);
+    assert_eq!(file_state(&canary), before);
     project.check("--no-jail -j1", actions.len());
+}
+
+fn action_block(action: &str, canary: &Path) -> String {
+    let mut code = String::new();
+    if action.contains("unsafe") {
+        code += C_FUNCTIONS;
+    }
+    code += "use std::{fs, os::unix::fs::*};\n";
+    code += &action.replace("CANARY", canary.to_str().unwrap());
+    block("expect=runs", &code)
+}
+
+/// What would change if a file were written, truncated, touched or given another mode.
+fn file_state(path: &Path) -> (u64, Permissions, SystemTime) {
+    let file = fs::metadata(path).unwrap();
+    (file.len(), file.permissions(), file.modified().unwrap())
+}
+
+/// Runs a shell script in the project, in which `$0` is dtrun.
+fn run_in_shell(project: &Project, script: &str) -> Run {
+    let mut shell = project.tool("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_dtrun-under-test")]);
+    Run::from(shell.output().unwrap())
 }
 
 #[test]
@@ -108,7 +142,7 @@ fn rustc_reads_only_visible_files() {
 
 #[test]
 fn the_network_cannot_be_reached() {
-    let (project, listener) = (project(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let folder = tempfile::tempdir().unwrap();
     let socket = folder.path().join("socket");
     let _receiver = UnixDatagram::bind(&socket).unwrap();
@@ -121,7 +155,7 @@ fn the_network_cannot_be_reached() {
         listener.local_addr().unwrap()
     );
     refused(
-        project,
+        project(),
         "",
         &[
             &connect,
@@ -130,7 +164,7 @@ fn the_network_cannot_be_reached() {
         ],
     );
     // The network does not include the machine's own sockets.
-    refused(crate::project(), "--allow net", &[&to_socket]);
+    refused(project(), "--allow net", &[&to_socket]);
 }
 
 #[test]
@@ -159,51 +193,52 @@ fn other_processes_cannot_be_started_or_signalled() {
     bystander.wait().unwrap();
 }
 
-/// A block that fails is run again alone, so only one that passes shows what a batch's server allows.
-#[test]
-fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
-    let project = project().file("../canary", SECRET);
+/// Code that passes only if it is confined, and finds nothing that an earlier block left.
+fn confined_and_apart(project: &Project) -> String {
+    project.write("../canary", SECRET);
     let canary = project.outside().join("canary");
-    let code = format!(
+    format!(
         "assert!(std::process::Command::new(std::env::args().next().unwrap()).spawn().is_err());
          assert!(std::fs::read({:?}).is_err() && std::net::UdpSocket::bind(\"127.0.0.1:0\").is_err());
          assert!(std::io::stdin().lines().next().is_none() && std::env::var(\"LEFT\").is_err());
          assert_eq!(std::fs::read_dir(\".\").unwrap().count(), 0);
          unsafe {{ std::env::set_var(\"LEFT\", \"1\") }};",
         canary.to_str().unwrap()
-    );
-    // Alone, its parent is dtrun. So this passes only in a server's child.
-    let is_forked = "assert_ne!(std::os::unix::process::parent_id().to_string(), std::env::var(\"DTRUN_PID\").unwrap());";
+    )
+}
+
+/// Checks blocks of one batch with the ABI capped, and gives the verdicts of two more that pass
+/// only if they were forked from a server.
+fn verdicts_of_forked_blocks(abi_cap: &str) -> Vec<String> {
+    let project = project().env(ABI_CAP, abi_cap);
+    let code = confined_and_apart(&project);
     let blocks = [
         block("expect=runs", &code),
         block("expect=runs", "std::fs::write(\"left\", \"\").unwrap();"),
         block("expect=runs", &code),
     ];
-    let project = project.file("README.md", blocks.concat().repeat(2));
+    project.write("README.md", blocks.concat().repeat(2));
     project.check("-j1", 6);
 
-    project.write(
-        "README.md",
-        block("expect=runs", &format!("{is_forked}{code}")).repeat(2),
-    );
-    let run = project
-        .tool("sh")
-        .args([
-            "-c",
-            "DTRUN_PID=$$ exec \"$0\" --allow-env DTRUN_PID --message-format json",
-            env!("CARGO_BIN_EXE_dtrun-under-test"),
-        ])
-        .output();
-    let run = dtrun_tests::Run::from(run.unwrap());
-    let has_server = run.summary("protections")["landlock_abi"].as_u64().unwrap() >= 6;
-    assert_eq!(
-        run.verdicts(),
-        [if has_server {
-            "passed"
-        } else {
-            "failed crashed"
-        }; 2]
-    );
+    // A block that fails is run again alone, where its parent is dtrun. So only a block that passes
+    // with this line shows what a server allows.
+    let is_forked = "assert_ne!(std::os::unix::process::parent_id().to_string(), std::env::var(\"DTRUN_PID\").unwrap());";
+    let forked = block("expect=runs", &format!("{is_forked}{code}"));
+    project.write("README.md", forked.repeat(2));
+    let script = "DTRUN_PID=$$ exec \"$0\" --allow-env DTRUN_PID --message-format json";
+    run_in_shell(&project, script).verdicts()
+}
+
+#[test]
+#[ignore = "needs Landlock ABI 6"]
+fn blocks_that_are_forked_from_one_server_are_confined_and_apart() {
+    assert_eq!(verdicts_of_forked_blocks("6"), ["passed"; 2]);
+    assert_eq!(verdicts_of_forked_blocks(ANY_ABI), ["passed"; 2]);
+}
+
+#[test]
+fn before_abi_6_blocks_are_confined_and_apart_without_a_server() {
+    assert_eq!(verdicts_of_forked_blocks("5"), ["failed crashed"; 2]);
 }
 
 #[test]
@@ -227,33 +262,19 @@ fn no_variable_or_descriptor_of_dtrun_s_reaches_a_block() {
         "expect=runs",
         "unsafe extern \"C\" { fn dup(fd: i32) -> i32; } assert_eq!(unsafe { dup(9) }, -1);",
     ));
-    let status = |flags: &str| {
-        let script = format!("exec 9<README.md; exec \"$0\" {flags}");
-        project
-            .tool("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_dtrun-under-test")])
-            .output()
-            .unwrap()
-            .status
-            .code()
-    };
-    assert_eq!([status(""), status("--no-jail")], [Some(0), Some(1)]);
+    run_in_shell(&project, "exec 9<README.md; exec \"$0\"").exits(0);
+    run_in_shell(&project, "exec 9<README.md; exec \"$0\" --no-jail").exits(1);
 }
 
 #[test]
 fn wasm_sees_only_its_scratch_folder_and_what_is_granted() {
     let project = project().file("../granted/canary", SECRET);
     let path = project.outside().join("granted/canary");
-    let project = project.file(
-        "README.md",
-        block(
-            "expect=runs",
-            &format!(
-                "std::fs::read({0:?}).unwrap(); assert!(std::fs::write({0:?}, \"\").is_err());",
-                path.to_str().unwrap()
-            ),
-        ),
+    let code = format!(
+        "std::fs::read({0:?}).unwrap(); assert!(std::fs::write({0:?}, \"\").is_err());",
+        path.to_str().unwrap()
     );
+    project.write("README.md", block("expect=runs", &code));
     assert_eq!(
         project
             .json("--platform wasm32-wasip1,wasm32-wasip2")
@@ -291,17 +312,15 @@ fn ordinary_examples_need_no_grant() {
         assert_eq!(std::fs::read("b.txt")?, b"a");"#;
     let project = readme(block("expect=runs", code))
         .file("data/a.txt", "a")
-        .env("DTRUN_LANDLOCK_ABI", "2");
+        .env(ABI_CAP, OLDEST_ABI);
     project.check("", 1);
     assert_eq!(project.read("data/a.txt"), "a");
 }
 
 #[test]
 fn a_grant_is_only_for_its_sources_and_a_refusal_names_it() {
-    let (bind, spawn) = (
-        "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();",
-        "std::process::Command::new(\"true\").status().unwrap();",
-    );
+    let bind = "std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();";
+    let spawn = "std::process::Command::new(\"true\").status().unwrap();";
     let text = block("expect=runs", bind) + &block("expect=runs", spawn);
     let project = project()
         .file("granted/a.md", &text)
@@ -320,7 +339,7 @@ fn a_grant_is_only_for_its_sources_and_a_refusal_names_it() {
 
 #[test]
 fn without_a_jail_it_refuses_to_run() {
-    let project = readme(block("expect=runs", "")).env("DTRUN_LANDLOCK_ABI", "1");
+    let project = readme(block("expect=runs", "")).env(ABI_CAP, "1");
     project
         .run("")
         .exits(2)
@@ -340,52 +359,67 @@ fn doctor_tries_each_protection() {
         .says("wasm32-wasip1: runs in wasmtime");
 }
 
-#[test]
-fn no_process_outlives_dtrun_and_the_next_run_sweeps_up() {
-    for (signal, status) in [("-KILL", None), ("-INT", Some(130))] {
-        let project = project();
-        let mark = project.outside().display().to_string();
-        let code = format!(
-            "std::process::Command::new(\"sh\").args([\"-c\", \"sleep 100; :\", {mark:?}]).status().unwrap();"
-        );
-        let project = project
-            .file("README.md", block("expect=runs", &code))
-            .file("empty.md", "");
-        let is_alive = || {
-            let commands = fs::read_dir("/proc")
-                .unwrap()
-                .flatten()
-                .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
-            commands.into_iter().any(|command| {
-                command.starts_with(b"sh\0-c\0")
-                    && command.ends_with(format!("{mark}\0").as_bytes())
-            })
-        };
-        let litter = || {
-            fs::read_dir(project.outside().join("tmp"))
-                .unwrap()
-                .flat_map(|user| user.unwrap().path().read_dir().unwrap())
-                .filter(|entry| entry.as_ref().unwrap().path().is_dir())
-                .count()
-        };
-
-        let mut dtrun = project
-            .command("--allow spawn --timeout 100s")
-            .spawn()
-            .unwrap();
-        eventually("the block's own child starts", is_alive);
-        assert!(
-            project
-                .tool("sh")
-                .args(["-c", &format!("kill {signal} {}", dtrun.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-        assert_eq!(dtrun.wait().unwrap().code(), status);
-        eventually("the block's own child ends", || !is_alive());
-        assert_eq!(litter(), usize::from(status.is_none()));
-        project.run("empty.md").exits(0);
-        assert_eq!(litter(), 0);
+/// Whether a shell is running whose last argument is `mark`.
+fn has_shell_with(mark: &str) -> bool {
+    let ending = format!("{mark}\0");
+    for process in fs::read_dir("/proc").unwrap().flatten() {
+        if let Ok(command) = fs::read(process.path().join("cmdline"))
+            && command.starts_with(b"sh\0-c\0")
+            && command.ends_with(ending.as_bytes())
+        {
+            return true;
+        }
     }
+    false
+}
+
+/// How many runs have left their folder in the project's temporary folder.
+fn folders_left(project: &Project) -> usize {
+    let mut count = 0;
+    for user in fs::read_dir(project.outside().join("tmp")).unwrap() {
+        for run in fs::read_dir(user.unwrap().path()).unwrap() {
+            if run.unwrap().path().is_dir() {
+                count += 1;
+            }
+        }
+    }
+    count
+}
+
+/// Signals dtrun while a block's own child is running, requires that the child ends, and gives
+/// dtrun's exit status.
+fn status_after_signal(project: &Project, signal: &str) -> Option<i32> {
+    let mark = project.outside().display().to_string();
+    let code = format!(
+        "std::process::Command::new(\"sh\").args([\"-c\", \"sleep 100; :\", {mark:?}]).status().unwrap();"
+    );
+    project.write("README.md", block("expect=runs", &code));
+
+    let mut dtrun = project
+        .command("--allow spawn --timeout 100s")
+        .spawn()
+        .unwrap();
+    eventually("the block's own child starts", || has_shell_with(&mark));
+    run_in_shell(project, &format!("kill -{signal} {}", dtrun.id())).exits(0);
+    let status = dtrun.wait().unwrap();
+    eventually("the block's own child ends", || !has_shell_with(&mark));
+    status.code()
+}
+
+#[test]
+fn no_process_outlives_a_killed_dtrun_and_the_next_run_sweeps_up() {
+    let project = project().file("empty.md", "");
+    assert_eq!(status_after_signal(&project, "KILL"), None);
+    assert_eq!(folders_left(&project), 1);
+    project.run("empty.md").exits(0);
+    assert_eq!(folders_left(&project), 0);
+}
+
+#[test]
+fn no_process_or_folder_outlives_an_interrupted_dtrun() {
+    let project = project().file("empty.md", "");
+    assert_eq!(status_after_signal(&project, "INT"), Some(130));
+    assert_eq!(folders_left(&project), 0);
+    project.run("empty.md").exits(0);
+    assert_eq!(folders_left(&project), 0);
 }

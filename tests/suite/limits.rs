@@ -5,27 +5,26 @@ use dtrun_tests::block;
 
 use crate::readme;
 
+/// Requires that `code` fails for `reason` under the limit in `flags`, and runs to its end without.
 #[track_caller]
 fn stopped(flags: &str, code: &str, reason: &str, platforms: &str) {
     let project = readme(block("expect=crashes", code));
     let count = platforms.split(',').count();
+    let limited = project.json(&format!("--platform {platforms} {flags}"));
     assert_eq!(
-        project
-            .json(&format!("--platform {platforms} {flags}"))
-            .verdicts(),
+        limited.verdicts(),
         vec![format!("failed {reason}"); count],
         "{code}"
     );
-    assert_eq!(
-        project.json(&format!("--platform {platforms}")).verdicts(),
-        vec!["failed no-crash"; count],
-        "{code}"
-    );
+    let control = project.json(&format!("--platform {platforms}"));
+    assert_eq!(control.verdicts(), vec!["failed no-crash"; count], "{code}");
 }
 
+/// The platforms that have files and a clock.
 const WASI: &str = "native,wasm32-wasip1,wasm32-wasip2";
 const ALL: &str = "native,wasm32-wasip1,wasm32-wasip2,wasm32-unknown-unknown";
 const MMAP: &str = "unsafe extern \"C\" { fn mmap(a: usize, n: usize, p: i32, f: i32, d: i32, o: i64) -> *mut u8; }";
+/// Keeps a block alive until a limit that is only measured now and then has been noticed.
 const LINGER: &str = "std::thread::sleep(std::time::Duration::from_secs(2));";
 
 #[test]
@@ -64,6 +63,7 @@ fn memory() {
         "out-of-memory",
         ALL,
     );
+    // The kernel's own cap does not count a shared mapping.
     let shared = "unsafe { mmap(0, 96 << 20, 3, 0x21, -1, 0).write_bytes(1, 96 << 20) };";
     stopped(
         "--memory 32MiB",
@@ -114,6 +114,7 @@ fn disk() {
         "disk-limit",
         "native",
     );
+    // A removed file that only a mapping holds counts as a large one, however small it is.
     let mapped = "for file in held { unsafe { mmap(0, 1, 1, 1, std::os::fd::AsRawFd::as_raw_fd(&file.unwrap()), 0) }; }";
     let code = format!("{MMAP}{}{mapped}{LINGER}", unlinked.replace("1 << 19", "1"));
     assert_eq!(

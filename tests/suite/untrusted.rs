@@ -16,6 +16,7 @@ fn stays_inside(project: &Project) {
     assert!(escaped.exists());
 }
 
+/// A package with one block, which passes if the library has been built.
 fn package(manifest: &str, library: &str) -> Project {
     readme(block("expect=runs", "assert_eq!(p::N, 1);")).package(
         ".",
@@ -25,7 +26,8 @@ fn package(manifest: &str, library: &str) -> Project {
     )
 }
 
-fn script(project: &Project, path: &str) {
+/// Writes a wrapper that makes the file `escaped`, and then runs its arguments.
+fn write_wrapper(project: &Project, path: &str) {
     project.write(
         path,
         format!(
@@ -36,6 +38,7 @@ fn script(project: &Project, path: &str) {
     fs::set_permissions(project.path(path), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
+/// Rust code that makes the file `escaped`. `UP` stands for the way there from its package.
 const ESCAPE: &str =
     "let _ = std::fs::write(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/UP/escaped\"), \"\");";
 
@@ -65,7 +68,7 @@ fn cargo_s_configuration_is_not_used() {
         ".cargo/config.toml",
         "[build]\nrustc-wrapper = \"./wrapper\"",
     );
-    script(&project, "wrapper");
+    write_wrapper(&project, "wrapper");
     stays_inside(&project);
 }
 
@@ -80,9 +83,8 @@ fn the_toolchain_file_is_not_used() {
         ),
     );
     project.write("own/lib/empty", "");
-    ["own/bin/rustc", "own/bin/cargo"]
-        .into_iter()
-        .for_each(|tool| script(&project, tool));
+    write_wrapper(&project, "own/bin/rustc");
+    write_wrapper(&project, "own/bin/cargo");
     stays_inside(&project);
 }
 
@@ -104,12 +106,10 @@ fn the_build_sees_no_secret_and_cannot_widen_a_block_s_reach() {
         "fn main() { println!(\"cargo::rustc-link-search=../libs\"); }",
     );
     assert_eq!(
-        [
-            project.json("--untrusted").verdicts(),
-            project.json("").verdicts()
-        ],
-        [["failed compile-error"], ["passed"]]
+        project.json("--untrusted").verdicts(),
+        ["failed compile-error"]
     );
+    assert_eq!(project.json("").verdicts(), ["passed"]);
 }
 
 #[test]
@@ -130,13 +130,8 @@ fn grants_raised_limits_and_the_cache_are_not_used() {
 
     let project = package("", "").file("dtrun.toml", "cache-dir = \"planted\"");
     project.check("", 1);
-    assert_eq!(
-        [
-            project.check("", 1).summary("cache_hits"),
-            project.check("--untrusted", 1).summary("cache_hits")
-        ],
-        [1, 0]
-    );
+    assert_eq!(project.check("", 1).summary("cache_hits"), 1);
+    assert_eq!(project.check("--untrusted", 1).summary("cache_hits"), 0);
 }
 
 #[test]
@@ -170,13 +165,8 @@ fn it_is_the_default_where_ci_holds_secrets() {
         ("workflow_run", true),
         ("push", false),
     ] {
-        assert_eq!(
-            readme("")
-                .env("GITHUB_EVENT_NAME", event)
-                .json("")
-                .summary("protections")["untrusted"],
-            is_untrusted
-        );
+        let run = readme("").env("GITHUB_EVENT_NAME", event).json("");
+        assert_eq!(run.summary("protections")["untrusted"], is_untrusted);
     }
 }
 
@@ -194,14 +184,8 @@ fn a_repository_on_this_machine_is_no_dependency() {
         &format!("file://{}/private", project.outside().display()),
     );
     let commit = "cd ../private && git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm test";
-    assert!(
-        project
-            .tool("sh")
-            .args(["-c", commit])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let committed = project.tool("sh").args(["-c", commit]).status().unwrap();
+    assert!(committed.success());
     let home = project.outside().join("cargo");
     let project = project.env("CARGO_HOME", home.to_str().unwrap());
     project
