@@ -35,6 +35,8 @@ impl Session<'_> {
 
 /// Runs the command line `args`, whose first is the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    // This comes first, while the only open descriptors are those that the parent passed down.
+    dtrun_sandbox::JobSlots::connect();
     let cli = Cli::parse_from(args);
     let cancel = Cancel::default();
     let console = Console::new(cli.output.color, &cancel);
