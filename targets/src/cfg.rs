@@ -1,4 +1,4 @@
-//! Evaluates `#[cfg]` predicates as rustc would for some target and flags.
+//! Evaluates `#[cfg]` predicates as rustc would for some target and flags. See [`CfgSet`].
 
 use std::str::FromStr;
 
@@ -11,15 +11,20 @@ pub struct CfgSet(Vec<Cfg>);
 impl CfgSet {
     /// Reads rustc's list.
     pub fn parse(list: &str) -> Self {
-        Self(
-            list.lines()
-                .filter_map(|line| Cfg::from_str(line).ok())
-                .collect(),
-        )
+        let mut options = Vec::new();
+        for line in list.lines() {
+            if let Ok(option) = Cfg::from_str(line) {
+                options.push(option);
+            }
+        }
+        Self(options)
     }
 
     /// Whether a predicate is false. One that cannot be read is left for rustc to judge.
     pub fn rules_out(&self, predicate: &str) -> bool {
-        CfgExpr::from_str(predicate).is_ok_and(|expression| !expression.matches(&self.0))
+        match CfgExpr::from_str(predicate) {
+            Ok(expression) => !expression.matches(&self.0),
+            Err(_) => false,
+        }
     }
 }

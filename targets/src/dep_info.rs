@@ -1,6 +1,8 @@
-//! What rustc says it read: its `--emit=dep-info` file.
+//! Reads rustc's `--emit=dep-info` file, which says what a compilation read, into a [`DepInfo`].
 
 use std::path::{Path, PathBuf};
+
+use crate::flags::before_equals;
 
 /// The inputs of one compilation.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,17 +19,20 @@ impl DepInfo {
         let mut info = Self::default();
         for line in text.lines() {
             if let Some(variable) = line.strip_prefix("# env-dep:") {
-                info.variables
-                    .extend(variable.split('=').next().map(str::to_owned));
-            } else if let Some(file) = line
-                .strip_suffix(':')
-                .filter(|file| !file.replace("\\ ", "").contains(' '))
+                info.variables.push(before_equals(variable).to_owned());
+            } else if let Some(escaped) = line.strip_suffix(':')
+                && is_one_path(escaped)
             {
-                info.files.push(cwd.join(file.replace("\\ ", " ")));
+                info.files.push(cwd.join(escaped.replace("\\ ", " ")));
             }
         }
         info
     }
+}
+
+/// A space in a path is escaped with a backslash. Any other space separates two paths.
+fn is_one_path(escaped: &str) -> bool {
+    !escaped.replace("\\ ", "").contains(' ')
 }
 
 #[cfg(test)]
@@ -36,7 +41,14 @@ mod tests {
 
     #[test]
     fn reads_files_with_spaces_and_variables() {
-        let text = "out.d: a.rs my\\ data.txt\n\na.rs:\nmy\\ data.txt:\n\n# env-dep:SET=a=b:\n# env-dep:UNSET\n";
+        let text = r"out.d: a.rs my\ data.txt
+
+a.rs:
+my\ data.txt:
+
+# env-dep:SET=a=b:
+# env-dep:UNSET
+";
         let info = DepInfo::parse(text, Path::new("/p"));
         assert_eq!(
             info.files,

@@ -1,4 +1,4 @@
-//! rustc's JSON diagnostics, reduced to what dtrun uses.
+//! rustc's JSON diagnostics, reduced to what dtrun uses. [`Diagnostic::parse_all`] reads them.
 
 use serde::Deserialize;
 
@@ -57,50 +57,65 @@ pub struct DiagnosticSpan {
     pub label: Option<String>,
     /// What rustc suggests writing in its place.
     pub suggested_replacement: Option<String>,
+    /// The macro call that made this code, if one did.
     expansion: Option<Box<Expansion>>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 struct Expansion {
+    /// The place of the call.
     span: DiagnosticSpan,
 }
 
 impl Diagnostic {
     /// Its error code, or the name of its lint.
     pub fn code(&self) -> Option<&str> {
-        self.code.as_ref().map(|code| code.code.as_str())
+        Some(&self.code.as_ref()?.code)
     }
 
     /// Splits rustc's standard error into diagnostics and any other text.
     pub(crate) fn parse_all(stderr: &[u8]) -> (Vec<Self>, String) {
-        let (mut diagnostics, mut other) = (Vec::<Self>::new(), String::new());
+        let mut diagnostics: Vec<Self> = Vec::new();
+        let mut other = String::new();
         for line in String::from_utf8_lossy(stderr).lines() {
             let Ok(diagnostic) = serde_json::from_str::<Self>(line) else {
-                other.extend([line, "\n"]);
+                other.push_str(line);
+                other.push('\n');
                 continue;
             };
-            let is_count = diagnostic.spans.is_empty()
-                && (diagnostic.message.starts_with("aborting due to")
-                    || diagnostic.message.ends_with(" emitted"));
-            match (diagnostic.level, diagnostics.last_mut()) {
-                _ if is_count => {}
-                (Level::Error | Level::Warning, _) => diagnostics.push(diagnostic),
+            if diagnostic.is_count() {
+                continue;
+            }
+            if matches!(diagnostic.level, Level::Error | Level::Warning) {
+                diagnostics.push(diagnostic);
+            } else if diagnostic.level == Level::Note
+                && let Some(last) = diagnostics.last_mut()
+            {
                 // At code generation, the note that names the caller follows its error.
-                (Level::Note, Some(last)) => last.children.push(diagnostic),
-                _ if diagnostic.message.contains("rustc --explain")
-                    || diagnostic.message.starts_with("Some errors") => {}
-                _ => other.extend([&diagnostic.message, "\n"]),
+                last.children.push(diagnostic);
+            } else if !diagnostic.points_to_explanations() {
+                other.push_str(&diagnostic.message);
+                other.push('\n');
             }
         }
         (diagnostics, other)
+    }
+
+    /// Whether it only says how many errors or warnings there were.
+    fn is_count(&self) -> bool {
+        self.spans.is_empty()
+            && (self.message.starts_with("aborting due to") || self.message.ends_with(" emitted"))
+    }
+
+    /// Whether it is rustc's closing advice to look the error codes up.
+    fn points_to_explanations(&self) -> bool {
+        self.message.contains("rustc --explain") || self.message.starts_with("Some errors")
     }
 }
 
 impl DiagnosticSpan {
     /// This place, then the macro calls that it came from, innermost first.
     pub fn with_callers(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |span| {
-            span.expansion.as_ref().map(|expansion| &expansion.span)
-        })
+        std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span))
     }
 }

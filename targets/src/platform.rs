@@ -1,4 +1,6 @@
 //! The platforms that users name, and the table that says how each family is built and run.
+//!
+//! To run the programs of another target, add a row to [`FAMILIES`].
 
 use std::fmt;
 
@@ -41,11 +43,13 @@ impl fmt::Display for Platform {
 /// What runs a family's programs.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Engine {
+    /// The embedded wasmtime, which offers the program this interface.
     Wasmtime(Interface),
     /// A Linux kernel, directly or through an emulator, after linking with this.
     Linux(Linker),
 }
 
+/// What links the programs of a Linux target, unless cargo's configuration names a linker.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Linker {
     /// The toolchain's own `rust-lld`; the target brings its C library.
@@ -67,45 +71,48 @@ const FAMILIES: &[(&str, Engine)] = &[
     ("-linux-gnueabihf", Engine::Linux(Linker::CrossGcc)),
 ];
 
-/// Where the names differ: rustc's for an architecture, qemu's, and gcc's.
-const ARCHITECTURES: &[(&str, &str, &str)] = &[
-    ("i586", "i386", "i686"),
-    ("i686", "i386", "i686"),
-    ("armv5te", "arm", "arm"),
-    ("armv7", "arm", "arm"),
-    ("thumbv7neon", "arm", "arm"),
-    ("powerpc", "ppc", "powerpc"),
-    ("powerpc64", "ppc64", "powerpc64"),
-    ("powerpc64le", "ppc64le", "powerpc64le"),
-    ("riscv64gc", "riscv64", "riscv64"),
-];
-
+/// The engine for a target's programs, if its family has one.
 pub(crate) fn engine(triple: &str) -> Option<Engine> {
-    FAMILIES
-        .iter()
-        .find(|(ending, _)| triple.ends_with(ending))
-        .map(|&(_, engine)| engine)
+    for &(ending, engine) in FAMILIES {
+        if triple.ends_with(ending) {
+            return Some(engine);
+        }
+    }
+    None
 }
 
+/// rustc's name for a target's architecture.
 pub(crate) fn architecture(triple: &str) -> &str {
     triple.split('-').next().unwrap_or(triple)
 }
 
-/// The emulator's program for a Linux target, and the prefix of its cross gcc.
-pub(crate) fn cross_tools(triple: &str) -> (String, String) {
-    let own = architecture(triple);
-    let (_, qemu, gcc) = ARCHITECTURES
-        .iter()
-        .find(|row| row.0 == own)
-        .copied()
-        .unwrap_or((own, own, own));
-    (
-        format!("qemu-{qemu}"),
-        format!(
-            "{gcc}-linux-{}",
-            triple.rsplit('-').next().unwrap_or_default()
-        ),
-    )
+/// The names of the tools that serve a Linux target on a machine of another architecture.
+#[derive(Debug)]
+pub(crate) struct CrossTools {
+    /// qemu's program, such as `qemu-arm`.
+    pub(crate) emulator: String,
+    /// gcc's name for the target, such as `arm-linux-gnueabihf`.
+    pub(crate) gcc_prefix: String,
+}
+
+impl CrossTools {
+    pub(crate) fn for_target(triple: &str) -> Self {
+        // Most architectures have the same name for rustc, qemu and gcc.
+        let (for_qemu, for_gcc) = match architecture(triple) {
+            "i586" | "i686" => ("i386", "i686"),
+            "armv5te" | "armv7" | "thumbv7neon" => ("arm", "arm"),
+            "powerpc" => ("ppc", "powerpc"),
+            "powerpc64" => ("ppc64", "powerpc64"),
+            "powerpc64le" => ("ppc64le", "powerpc64le"),
+            "riscv64gc" => ("riscv64", "riscv64"),
+            same => (same, same),
+        };
+        let environment = triple.rsplit('-').next().unwrap_or_default();
+        Self {
+            emulator: format!("qemu-{for_qemu}"),
+            gcc_prefix: format!("{for_gcc}-linux-{environment}"),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -114,14 +121,13 @@ mod tests {
 
     #[test]
     fn cross_tools_have_their_own_names() {
-        assert_eq!(
-            cross_tools("armv7-unknown-linux-gnueabihf"),
-            ("qemu-arm".into(), "arm-linux-gnueabihf".into())
-        );
-        assert_eq!(
-            cross_tools("s390x-unknown-linux-gnu"),
-            ("qemu-s390x".into(), "s390x-linux-gnu".into())
-        );
+        let arm = CrossTools::for_target("armv7-unknown-linux-gnueabihf");
+        assert_eq!(arm.emulator, "qemu-arm");
+        assert_eq!(arm.gcc_prefix, "arm-linux-gnueabihf");
+
+        let s390x = CrossTools::for_target("s390x-unknown-linux-gnu");
+        assert_eq!(s390x.emulator, "qemu-s390x");
+        assert_eq!(s390x.gcc_prefix, "s390x-linux-gnu");
     }
 
     #[test]

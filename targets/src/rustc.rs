@@ -1,6 +1,10 @@
 //! Runs rustc in the jail.
+//!
+//! [`Rustc::new`] prepares what all the programs of one [`BuildSpec`] share, and [`Rustc::compile`]
+//! turns one [`Invocation`] into a [`Compiled`].
 
 use std::{
+    env,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -8,13 +12,18 @@ use std::{
 use dtrun_sandbox::{Cancel, Ending, Jail, Limit, Limits, Policy, Program};
 
 use crate::{
-    BuildSpec, DepInfo, Diagnostic, Error, confined_folder, object_file, toolchain::output_of,
+    BuildSpec, DepInfo, Diagnostic, Error, files::confined_folder, object_file, tools::output_of,
     unstable,
 };
 
+// These are the names of rustc's outputs in an invocation's folder.
 const EXECUTABLE: &str = "rust_out";
 const OBJECT: &str = "rust_out.o";
 const DEP_INFO: &str = "rust_out.d";
+
+/// rustc's stack for a deeply nested program, in bytes. Its usual stack ends near 700 levels. Each
+/// of its threads gets this one, and all count as memory, so other programs go without.
+const DEEP_STACK_SIZE: usize = 256 << 20;
 
 /// What a compilation should make.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,13 +70,16 @@ pub struct Compiled {
     pub other_output: String,
     /// What it read, if it got far enough to say.
     pub inputs: Option<DepInfo>,
+    /// Where its outputs are.
     folder: PathBuf,
+    /// Whether rustc was asked for an object file.
     has_object: bool,
 }
 
 /// rustc, set up for one target and one package's libraries.
 #[derive(Debug)]
 pub struct Rustc {
+    /// The part of the command that is the same for every program.
     base: Program,
     policy: Policy,
     jail: Jail,
@@ -87,48 +99,18 @@ impl Rustc {
         fuel: 0,
     };
 
-    /// It may read the toolchain and the libraries of `spec`.
+    /// Prepares the compiler that `spec` describes. It may read the toolchain and the libraries.
     pub fn new(spec: &BuildSpec) -> Self {
-        let BuildSpec {
-            toolchain,
-            target,
-            tool,
-            libraries: build,
-            jail,
-            limits,
-        } = spec;
-        let (jail, limits) = (*jail, *limits);
-        let mut policy = toolchain.policy();
-        target.allow_linker(&mut policy);
-        policy.execute.extend(build.readable.iter().cloned());
-
-        let mut base = Program::new(toolchain.tool(tool.name()), &build.cwd);
-        base.args(target.flag()).args(
-            target
-                .linker
-                .iter()
-                .map(|linker| format!("-Clinker={}", linker.display())),
-        );
-        base.args(["-Ccodegen-units=1"])
-            .args((!build.has_lto()).then_some("-Cembed-bitcode=no"))
-            .args(&build.flags)
-            .args(["-Cstrip=symbols"]);
-        base.envs(build.env.iter().cloned())
-            .env("PATH", toolchain.search_path());
-        if cfg!(not(target_os = "linux")) {
-            base.envs(
-                ["PATH", "SystemRoot"]
-                    .into_iter()
-                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
-            );
-        }
+        let mut policy = spec.toolchain.policy();
+        spec.target.allow_linker(&mut policy);
+        policy.execute.extend_from_slice(&spec.libraries.readable);
         Self {
-            base,
+            base: base_command(spec),
             policy,
-            jail,
-            limits,
-            has_std: target.has_std,
-            has_lto: build.has_lto(),
+            jail: spec.jail,
+            limits: spec.limits,
+            has_std: spec.target.has_std,
+            has_lto: spec.libraries.has_lto(),
         }
     }
 
@@ -154,62 +136,18 @@ impl Rustc {
     /// Compiles one program. Its errors are in the result.
     pub fn compile(&self, invocation: &Invocation, cancel: &Cancel) -> Result<Compiled, Error> {
         let folder = invocation.folder;
-        let mut program = self.base.clone();
-        // rustc calls a crate from standard input `rust_out`, unless the crate names itself.
-        program.args([
-            "-",
-            "--error-format=json",
-            "--json=diagnostic-short",
-            "--edition",
-            invocation.edition,
-        ]);
-        program.args([match (invocation.test_harness, self.has_std) {
-            (true, true) => "--test",
-            (false, true) => "--crate-type=bin",
-            (_, false) => "--crate-type=lib",
-        }]);
-        program.args(invocation.keeps_dead_code.then_some("-Clink-dead-code"));
-        let link = (invocation.emit == Emit::Executable).then_some(("link", EXECUTABLE));
-        // rustc crashes when link-time optimisation is asked for an object file.
-        let object = (link.is_none() || !self.has_lto).then_some(("obj", OBJECT));
-        program.args((link.is_none() && self.has_lto).then_some("-Clto=off"));
-        for (kind, file) in [Some(("dep-info", DEP_INFO)), object, link]
-            .into_iter()
-            .flatten()
-        {
-            program.args([format!("--emit={kind}={}", folder.join(file).display())]);
-        }
-        program
-            .args(["--out-dir"])
-            .args([folder])
-            .env("TMPDIR", folder)
-            .envs(invocation.env.iter().cloned());
-        unstable::name_standard_input(&mut program, invocation.name);
-        // rustc's usual stack ends near 700 levels. Each of its threads gets this one, and all count as memory.
-        program.envs(
-            invocation
-                .is_deep
-                .then(|| ("RUST_MIN_STACK", (256 << 20).to_string())),
-        );
-        program.stdin = invocation.source.into();
-
+        let program = self.command(invocation);
         let mut policy = self.policy.clone();
         policy.write.push(folder.to_owned());
         policy.read.extend_from_slice(invocation.read);
         let finished = self.jail.run(&program, &policy, &self.limits, cancel)?;
 
         let (diagnostics, other_output) = Diagnostic::parse_all(&finished.stderr);
-        let inputs = confined_folder(folder)?
-            .read_to_string(DEP_INFO)
-            .ok()
-            .map(|text| DepInfo::parse(&text, &program.cwd));
-        // Constant evaluation reports a refused allocation as an error of the program's.
-        let is_starved = diagnostics.iter().any(|error| {
-            error
-                .message
-                .contains("more memory than available to compiler")
-        });
-        let ending = if is_starved {
+        let inputs = match confined_folder(folder)?.read_to_string(DEP_INFO) {
+            Ok(text) => Some(DepInfo::parse(&text, &program.cwd)),
+            Err(_) => None,
+        };
+        let ending = if diagnostics.iter().any(is_refused_allocation) {
             Ending::Limit(Limit::Memory)
         } else {
             finished.ending
@@ -220,9 +158,101 @@ impl Rustc {
             other_output,
             inputs,
             folder: folder.to_owned(),
-            has_object: object.is_some(),
+            has_object: self.makes_object(invocation.emit),
         })
     }
+
+    /// The whole command for one program.
+    fn command(&self, invocation: &Invocation) -> Program {
+        let mut program = self.base.clone();
+        // rustc calls a crate from standard input `rust_out`, unless the crate names itself.
+        program.args(["-", "--error-format=json", "--json=diagnostic-short"]);
+        program.stdin = invocation.source.into();
+        program.args(["--edition", invocation.edition]);
+        if !self.has_std {
+            program.args(["--crate-type=lib"]);
+        } else if invocation.test_harness {
+            program.args(["--test"]);
+        } else {
+            program.args(["--crate-type=bin"]);
+        }
+        if invocation.keeps_dead_code {
+            program.args(["-Clink-dead-code"]);
+        }
+        self.ask_for_outputs(&mut program, invocation);
+
+        program.env("TMPDIR", invocation.folder);
+        program.envs(invocation.env.iter().cloned());
+        unstable::name_standard_input(&mut program, invocation.name);
+        if invocation.is_deep {
+            program.env("RUST_MIN_STACK", DEEP_STACK_SIZE.to_string());
+        }
+        program
+    }
+
+    fn ask_for_outputs(&self, program: &mut Program, invocation: &Invocation) {
+        let folder = invocation.folder;
+        if invocation.emit == Emit::Object && self.has_lto {
+            program.args(["-Clto=off"]);
+        }
+        program.args([emit_flag("dep-info", &folder.join(DEP_INFO))]);
+        if self.makes_object(invocation.emit) {
+            program.args([emit_flag("obj", &folder.join(OBJECT))]);
+        }
+        if invocation.emit == Emit::Executable {
+            program.args([emit_flag("link", &folder.join(EXECUTABLE))]);
+        }
+        program.args(["--out-dir"]).args([folder]);
+    }
+
+    /// rustc crashes when link-time optimisation is asked for an object file. So an executable
+    /// comes without its object then, and an object alone is made with the optimisation off.
+    fn makes_object(&self, emit: Emit) -> bool {
+        emit == Emit::Object || !self.has_lto
+    }
+}
+
+/// The compiler with the flags and variables that all the programs of `spec` have.
+fn base_command(spec: &BuildSpec) -> Program {
+    let build = &spec.libraries;
+    let mut program = Program::new(spec.toolchain.tool(spec.tool.name()), &build.cwd);
+    if spec.target.is_named() {
+        program.args([spec.target.flag()]);
+    }
+    if let Some(linker) = &spec.target.linker {
+        program.args([format!("-Clinker={}", linker.display())]);
+    }
+    program.args(["-Ccodegen-units=1"]);
+    if !build.has_lto() {
+        program.args(["-Cembed-bitcode=no"]);
+    }
+    // Of two values for one option the later counts, so the build's flags override those above.
+    program.args(&build.flags);
+    program.args(["-Cstrip=symbols"]);
+
+    program.envs(build.env.iter().cloned());
+    program.env("PATH", spec.toolchain.search_path());
+    // On other systems, rustc finds its linker through the user's own variables.
+    if cfg!(not(target_os = "linux")) {
+        for name in ["PATH", "SystemRoot"] {
+            if let Some(value) = env::var_os(name) {
+                program.env(name, value);
+            }
+        }
+    }
+    program
+}
+
+/// The flag that has rustc write one kind of output to a file.
+fn emit_flag(kind: &str, file: &Path) -> String {
+    format!("--emit={kind}={}", file.display())
+}
+
+/// Constant evaluation reports a refused allocation as an error of the program's.
+fn is_refused_allocation(diagnostic: &Diagnostic) -> bool {
+    diagnostic
+        .message
+        .contains("more memory than available to compiler")
 }
 
 impl Compiled {

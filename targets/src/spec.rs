@@ -1,4 +1,4 @@
-//! How a program is built, as a value.
+//! How a program is built, as a value: [`BuildSpec`]. [`Rustc::new`](crate::Rustc::new) acts on one.
 
 use std::{
     hash::{Hash, Hasher},

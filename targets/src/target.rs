@@ -1,4 +1,6 @@
 //! A platform as this machine can serve it: its linker, and what runs its programs.
+//!
+//! [`Target::resolve`] is the entry point.
 
 use std::{
     ffi::OsString,
@@ -9,10 +11,14 @@ use dtrun_sandbox::{Policy, Program, wasm::Interface};
 
 use crate::{
     Error, Platform, Toolchain,
-    platform::{self, Engine, Linker},
-    stamp,
-    toolchain::{tool_folders, which},
+    cargo_config::TargetConfig,
+    files::stamp,
+    platform::{self, CrossTools, Engine, Linker},
+    tools::{find_program, tool_folders},
 };
+
+/// The linker that comes with the toolchain. rustc finds it by this name, outside `PATH`.
+const BUNDLED_LINKER: &str = "rust-lld";
 
 /// How a platform's programs run here.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,6 +48,7 @@ pub struct Target {
     pub linker: Option<PathBuf>,
     /// Where a cross gcc keeps the target's C library.
     system_root: Option<PathBuf>,
+    /// The folder of its standard library.
     libraries: PathBuf,
 }
 
@@ -66,76 +73,62 @@ impl Target {
             system_root: None,
             libraries: toolchain.libraries(triple),
         };
+        if triple == toolchain.host() {
+            target.execution = Execution::Process(Vec::new());
+            return Ok(target);
+        }
         match platform::engine(triple) {
-            _ if triple == toolchain.host() => target.execution = Execution::Process(Vec::new()),
             Some(Engine::Wasmtime(interface)) => target.execution = Execution::Wasm(interface),
             Some(Engine::Linux(linker)) if cfg!(target_os = "linux") => {
-                target.execution = target.find_cross_tools(linker, toolchain, config_folder)?;
+                let config = TargetConfig::load(config_folder, triple)?;
+                target.find_cross_tools(linker, &config, toolchain);
             }
             _ => {}
         }
         Ok(target)
     }
 
-    fn find_cross_tools(
-        &mut self,
-        linker: Linker,
-        toolchain: &Toolchain,
-        config_folder: &Path,
-    ) -> Result<Execution, Error> {
-        let unreadable = |error| crate::cargo::config::unreadable(&error);
-        let config = cargo_config2::Config::load_with_cwd(config_folder).map_err(unreadable)?;
-        let (qemu, gcc_prefix) = platform::cross_tools(&self.triple);
-        if matches!(linker, Linker::CrossGcc) {
-            self.system_root = Some(Path::new("/usr").join(&gcc_prefix));
+    /// Sets the linker and the execution of a Linux target that is not the host.
+    fn find_cross_tools(&mut self, usual: Linker, config: &TargetConfig, toolchain: &Toolchain) {
+        let tools = CrossTools::for_target(&self.triple);
+        if matches!(usual, Linker::CrossGcc) {
+            self.system_root = Some(Path::new("/usr").join(&tools.gcc_prefix));
         }
 
-        let linker = config
-            .linker(&self.triple)
-            .map_err(unreadable)?
-            .unwrap_or_else(|| match linker {
-                Linker::Bundled => "rust-lld".into(),
-                Linker::CrossGcc => format!("{gcc_prefix}-gcc").into(),
-            });
-        // rustc finds its own linker.
-        self.linker = if linker == Path::new("rust-lld") {
+        let linker = match (&config.linker, usual) {
+            (Some(configured), _) => configured.clone(),
+            (None, Linker::Bundled) => PathBuf::from(BUNDLED_LINKER),
+            (None, Linker::CrossGcc) => PathBuf::from(format!("{}-gcc", tools.gcc_prefix)),
+        };
+        self.linker = if linker == Path::new(BUNDLED_LINKER) {
             Some(linker.clone())
         } else {
-            which(&linker)
+            find_program(&linker)
         };
-        if self.linker.is_none() {
-            return Ok(Execution::Needs(format!(
-                "the linker `{}`",
-                linker.display()
-            )));
-        }
 
-        if let Some(runner) = config.runner(&self.triple).map_err(unreadable)? {
-            let Some(path) = which(&runner.path) else {
-                return Ok(Execution::Needs(format!(
-                    "cargo's runner for it, `{}`",
-                    runner.path.display()
-                )));
-            };
-            return Ok(Execution::Process(
-                [path.into()].into_iter().chain(runner.args).collect(),
-            ));
-        }
-        if platform::architecture(&self.triple) == platform::architecture(toolchain.host()) {
-            return Ok(Execution::Process(Vec::new()));
-        }
-        let Some(emulator) = which(&qemu).or_else(|| which(format!("{qemu}-static"))) else {
-            return Ok(Execution::Needs(format!(
-                "`{qemu}` (the package qemu-user)"
-            )));
+        self.execution = if self.linker.is_none() {
+            Execution::Needs(format!("the linker `{}`", linker.display()))
+        } else if let Some(runner) = &config.runner {
+            through_runner(&runner.path, &runner.args)
+        } else if platform::architecture(&self.triple) == platform::architecture(toolchain.host()) {
+            Execution::Process(Vec::new())
+        } else {
+            self.through_emulator(&tools.emulator)
         };
-        let root = self
-            .system_root
-            .iter()
-            .flat_map(|root| ["-L".into(), root.into()]);
-        Ok(Execution::Process(
-            [emulator.into()].into_iter().chain(root).collect(),
-        ))
+    }
+
+    /// Runs programs in qemu, if that is installed under this name or as its static build.
+    fn through_emulator(&self, name: &str) -> Execution {
+        let found = find_program(name).or_else(|| find_program(format!("{name}-static")));
+        let Some(emulator) = found else {
+            return Execution::Needs(format!("`{name}` (the package qemu-user)"));
+        };
+        let mut words = vec![OsString::from(emulator)];
+        if let Some(root) = &self.system_root {
+            words.push("-L".into());
+            words.push(root.into());
+        }
+        Execution::Process(words)
     }
 
     /// The folder of its standard library.
@@ -148,24 +141,30 @@ impl Target {
         matches!(self.execution, Execution::Process(_) | Execution::Wasm(_))
     }
 
-    /// `--target` and its name, for cargo and rustc. Native has none, so that cargo's builds
-    /// are the ones that `cargo test` makes.
-    pub(crate) fn flag(&self) -> Option<String> {
-        (self.platform != Platform::Native).then(|| format!("--target={}", self.triple))
+    /// Whether cargo and rustc are told of it with `--target`. They are not told of native, so
+    /// that cargo's builds are the ones that `cargo test` makes.
+    pub(crate) fn is_named(&self) -> bool {
+        self.platform != Platform::Native
+    }
+
+    /// `--target` and its name, for cargo and rustc.
+    pub(crate) fn flag(&self) -> String {
+        format!("--target={}", self.triple)
     }
 
     /// Text that changes when its standard library, linker or runner does.
     pub fn fingerprint(&self) -> String {
-        let runner = self.runner().first().map(PathBuf::from);
-        let files = [Some(self.libraries.clone()), self.linker.clone(), runner];
-        format!(
-            "{} {:?} {}",
-            self.triple,
-            self.execution,
-            stamp(files.into_iter().flatten())
-        )
+        let mut files = vec![self.libraries.as_path()];
+        if let Some(linker) = &self.linker {
+            files.push(linker);
+        }
+        if let Some(runner) = self.runner().first() {
+            files.push(Path::new(runner));
+        }
+        format!("{} {:?} {}", self.triple, self.execution, stamp(files))
     }
 
+    /// The words that come before a program's path in the command that runs it.
     fn runner(&self) -> &[OsString] {
         match &self.execution {
             Execution::Process(runner) => runner,
@@ -173,13 +172,14 @@ impl Target {
         }
     }
 
+    /// Lets a jailed rustc use the target's linker and C library.
     pub(crate) fn allow_linker(&self, policy: &mut Policy) {
-        policy.execute.extend(
-            self.linker
-                .iter()
-                .filter(|path| path.is_absolute())
-                .flat_map(|path| tool_folders(path)),
-        );
+        // The bundled linker has no path here, and is granted with the toolchain.
+        if let Some(linker) = &self.linker
+            && linker.is_absolute()
+        {
+            policy.execute.extend(tool_folders(linker));
+        }
         policy.execute.extend(self.system_root.clone());
     }
 
@@ -198,4 +198,14 @@ impl Target {
         program.args(args).args([executable]);
         program
     }
+}
+
+/// Runs programs through the `runner` of cargo's configuration, if that is installed.
+fn through_runner(runner: &Path, args: &[OsString]) -> Execution {
+    let Some(path) = find_program(runner) else {
+        return Execution::Needs(format!("cargo's runner for it, `{}`", runner.display()));
+    };
+    let mut words = vec![OsString::from(path)];
+    words.extend_from_slice(args);
+    Execution::Process(words)
 }

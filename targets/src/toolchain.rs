@@ -1,80 +1,50 @@
-//! Finds the Rust toolchain, and installs its targets.
+//! Finds the Rust toolchain, and installs its targets. [`Toolchain::find`] is the entry point.
 
 use std::{
     env,
+    ffi::OsString,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
 
-use dtrun_sandbox::{Cancel, Policy, Program, run_trusted};
+use dtrun_sandbox::Policy;
 
-use crate::{Error, entries, file_name, stamp};
+use crate::{
+    Error,
+    files::{entries, file_name, stamp},
+    tools::{find_program, output_of, tool_folders, users_tool},
+};
+
+/// Where a jailed compiler looks for programs, after the folders of rustc and the C compiler.
+const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// The toolchain that cargo would use in some folder.
 #[derive(Debug)]
 pub struct Toolchain {
+    /// The folder that it is installed in.
     sysroot: PathBuf,
     host: String,
+    /// The folder that it was found from. rustup is run there too, so that it picks this toolchain.
     cwd: PathBuf,
+    /// rustc's list of targets, which is only asked for when it is needed.
     known_targets: OnceLock<Vec<String>>,
-}
-
-/// The first file of this name in `PATH`. Relative entries would lead into the checkout.
-pub(crate) fn which(name: impl AsRef<Path>) -> Option<PathBuf> {
-    let name = name.as_ref();
-    if name.is_absolute() {
-        return name.is_file().then(|| name.to_owned());
-    }
-    let mut file = name.as_os_str().to_owned();
-    file.push(env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(&file))
-        .find(|path| path.is_absolute() && path.is_file())
-}
-
-/// One of the user's tools, with the user's environment.
-pub(crate) fn users_tool(path: impl Into<PathBuf>, cwd: &Path) -> Program {
-    let mut program = Program::new(path, cwd);
-    // Under `cargo test` or `cargo run` these describe the caller, and would make cargo rerun
-    // the build scripts that watch them.
-    let describes_caller = |name: &str| {
-        ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-            || name == "OUT_DIR"
-    };
-    program.envs(env::vars_os().filter(|(name, _)| !describes_caller(&name.to_string_lossy())));
-    program
-}
-
-/// What a tool printed, or why it failed.
-pub(crate) fn output_of(program: &Program) -> Result<String, Error> {
-    let finished =
-        run_trusted(program, &Cancel::default()).map_err(|e| Error::Toolchain(e.to_string()))?;
-    if !finished.succeeded() {
-        let stderr = String::from_utf8_lossy(&finished.stderr);
-        return Err(Error::Toolchain(format!(
-            "`{}` failed:\n{}",
-            file_name(&program.path),
-            stderr.trim_end()
-        )));
-    }
-    Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
 }
 
 impl Toolchain {
     /// Asks `$RUSTC`, or the `rustc` in `PATH`, from `cwd`, so that rustup's overrides apply.
     pub fn find(cwd: &Path) -> Result<Self, Error> {
-        let name = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-        let rustc = which(&name).ok_or_else(|| {
-            Error::Toolchain(format!(
+        let name = env::var_os("RUSTC").unwrap_or(OsString::from("rustc"));
+        let Some(rustc) = find_program(&name) else {
+            return Err(Error::Toolchain(format!(
                 "cannot find `{}`; install Rust with rustup, and put it in PATH",
                 name.display()
-            ))
-        })?;
-        let answer =
-            output_of(users_tool(rustc, cwd).args(["--print=sysroot", "--print=host-tuple"]))?;
-        let [sysroot, host] = answer.lines().collect::<Vec<_>>()[..] else {
+            )));
+        };
+        let mut program = users_tool(rustc, cwd);
+        program.args(["--print=sysroot", "--print=host-tuple"]);
+        let answer = output_of(&program)?;
+        let lines: Vec<&str> = answer.lines().collect();
+        let [sysroot, host] = lines[..] else {
             return Err(Error::Toolchain(format!(
                 "rustc gave no sysroot and host, but: {answer}"
             )));
@@ -92,20 +62,23 @@ impl Toolchain {
         &self.host
     }
 
-    /// One of its programs: the real one, since rustup's proxy cannot work in the jail.
+    /// The path of one of its programs. It is the real one, since rustup's proxy cannot work in
+    /// the jail.
     pub fn tool(&self, name: &str) -> PathBuf {
-        self.sysroot
-            .join("bin")
-            .join(format!("{name}{}", env::consts::EXE_SUFFIX))
+        let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+        self.sysroot.join("bin").join(file)
+    }
+
+    /// What rustc prints when it is given only this flag.
+    fn ask_rustc(&self, flag: &str) -> Result<String, Error> {
+        let mut program = users_tool(self.tool("rustc"), &self.cwd);
+        program.args([flag]);
+        output_of(&program)
     }
 
     /// What `rustc --version` says.
     pub fn version(&self) -> Result<String, Error> {
-        Ok(
-            output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--version"]))?
-                .trim()
-                .to_owned(),
-        )
+        Ok(self.ask_rustc("--version")?.trim().to_owned())
     }
 
     /// Text that changes when the compiler does.
@@ -113,10 +86,12 @@ impl Toolchain {
         stamp([self.tool("rustc"), self.sysroot.join("lib")])
     }
 
+    /// The folder of a target's standard library.
     pub(crate) fn libraries(&self, triple: &str) -> PathBuf {
         self.sysroot.join("lib/rustlib").join(triple).join("lib")
     }
 
+    /// Whether a target's standard library has this crate, such as `std`.
     pub(crate) fn has_library(&self, triple: &str, name: &str) -> bool {
         let prefix = format!("lib{name}-");
         entries(&self.libraries(triple))
@@ -131,12 +106,14 @@ impl Toolchain {
 
     /// The targets that are installed.
     pub fn installed_targets(&self) -> Vec<String> {
-        let folders = entries(&self.sysroot.join("lib/rustlib"));
-        folders
-            .iter()
-            .map(|path| file_name(path).to_owned())
-            .filter(|triple| self.is_installed(triple))
-            .collect()
+        let mut triples = Vec::new();
+        for folder in entries(&self.sysroot.join("lib/rustlib")) {
+            let triple = file_name(&folder);
+            if self.is_installed(triple) {
+                triples.push(triple.to_owned());
+            }
+        }
+        triples
     }
 
     /// Every target that rustc knows.
@@ -144,81 +121,71 @@ impl Toolchain {
         if let Some(known) = self.known_targets.get() {
             return Ok(known);
         }
-        let list =
-            output_of(users_tool(self.tool("rustc"), &self.cwd).args(["--print=target-list"]))?;
-        Ok(self
-            .known_targets
-            .get_or_init(|| list.lines().map(str::to_owned).collect()))
+        let list = self.ask_rustc("--print=target-list")?;
+        let triples = list.lines().map(str::to_owned).collect();
+        Ok(self.known_targets.get_or_init(|| triples))
     }
 
     /// Runs `rustup target add`.
     pub fn install_targets(&self, triples: &[&str]) -> Result<(), Error> {
-        let rustup = which("rustup").ok_or_else(|| {
-            Error::Toolchain(format!(
+        let Some(rustup) = find_program("rustup") else {
+            return Err(Error::Toolchain(format!(
                 "rustup is not in PATH; install {} the way that Rust was installed",
                 triples.join(" and ")
-            ))
-        })?;
-        output_of(
-            users_tool(rustup, &self.cwd)
-                .args(["target", "add"])
-                .args(triples),
-        )
-        .map(drop)
+            )));
+        };
+        let mut program = users_tool(rustup, &self.cwd);
+        program.args(["target", "add"]).args(triples);
+        output_of(&program)?;
+        Ok(())
     }
 
     /// Runs rustfmt in `folder`, where it looks for its configuration. Gives what it printed, or
-    /// its complaint.
+    /// its complaint. Only a missing rustfmt is an [`Error`].
     pub fn rustfmt(
         &self,
         folder: &Path,
         args: &[&str],
         input: &str,
     ) -> Result<Result<String, String>, Error> {
-        let missing = || {
-            Error::Toolchain(
+        let Some(rustfmt) = find_program(self.tool("rustfmt")) else {
+            return Err(Error::Toolchain(
                 "this toolchain has no rustfmt; run `rustup component add rustfmt`".into(),
-            )
+            ));
         };
-        let mut program = users_tool(which(self.tool("rustfmt")).ok_or_else(missing)?, folder);
-        program.args(args).stdin = input.into();
+        let mut program = users_tool(rustfmt, folder);
+        program.args(args);
+        program.stdin = input.into();
         Ok(output_of(&program).map_err(|error| error.to_string()))
     }
 
     /// What rustc needs in order to compile and link.
     pub fn policy(&self) -> Policy {
         let mut policy = Policy::build_tools();
-        policy.execute.extend(tool_folders(&self.tool("rustc")));
-        policy
-            .execute
-            .extend(which("cc").iter().flat_map(|cc| tool_folders(cc)));
+        for compiler in self.compilers() {
+            policy.execute.extend(tool_folders(&compiler));
+        }
         policy
     }
 
     /// The `PATH` of a jailed compiler.
-    pub(crate) fn search_path(&self) -> std::ffi::OsString {
-        let own = [Some(self.tool("rustc")), which("cc")]
-            .into_iter()
-            .flatten()
-            .filter_map(|tool| tool.parent().map(Path::to_owned));
-        env::join_paths(own.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)))
-            .unwrap_or_default()
+    pub(crate) fn search_path(&self) -> OsString {
+        let mut folders = Vec::new();
+        for compiler in self.compilers() {
+            if let Some(folder) = compiler.parent() {
+                folders.push(folder.to_owned());
+            }
+        }
+        folders.extend(SYSTEM_PATH.map(PathBuf::from));
+        env::join_paths(folders).unwrap_or_default()
     }
-}
 
-/// An installed program, with the folders beside its `bin` that it loads its parts from.
-pub(crate) fn tool_folders(program: &Path) -> Vec<PathBuf> {
-    let program = program
-        .canonicalize()
-        .unwrap_or_else(|_| program.to_owned());
-    match program
-        .parent()
-        .filter(|folder| folder.ends_with("bin"))
-        .and_then(Path::parent)
-    {
-        Some(prefix) => ["bin", "lib", "lib64", "libexec"]
-            .map(|name| prefix.join(name))
-            .into(),
-        None => vec![program],
+    /// rustc, and the C compiler that it links with, if there is one.
+    fn compilers(&self) -> Vec<PathBuf> {
+        let mut compilers = vec![self.tool("rustc")];
+        if let Some(cc) = find_program("cc") {
+            compilers.push(cc);
+        }
+        compilers
     }
 }

@@ -7,8 +7,9 @@ use std::{collections::HashSet, path::Path};
 
 use dtrun_sandbox::{Cancel, Program};
 
-use crate::{Build, Cargo, DepInfo, Error, Library, confined_folder};
+use crate::{Build, Cargo, DepInfo, Error, Library, files::confined_folder};
 
+/// The file in which rustc lists what the expansion read.
 const DEP_INFO: &str = "library.d";
 
 /// Has rustc treat standard input as this file, as rustdoc does for a doctest.
@@ -58,26 +59,18 @@ pub fn expand(
     folder: &Path,
     cancel: &Cancel,
 ) -> Result<Expansion, Error> {
-    let mut program = cargo.tool("rustc", &build.cwd);
-    program
-        .args([library
-            .root
-            .strip_prefix(&build.cwd)
-            .unwrap_or(&library.root)])
-        .args(&library.flags);
-    program.args([
-        "-Zunpretty=expanded",
-        "--cfg=doc",
-        "--cfg=doctest",
-        "--cap-lints=allow",
-    ]);
-    program.args([format!(
-        "--emit=dep-info={}",
-        folder.join(DEP_INFO).display()
-    )]);
-    program
-        .envs(build.env.iter().cloned())
-        .env("RUSTC_BOOTSTRAP", "1");
+    let root = library
+        .root
+        .strip_prefix(&build.cwd)
+        .unwrap_or(&library.root);
+    let dep_info = folder.join(DEP_INFO);
+    let mut program = cargo.rustc_for_docs(library, build);
+    program.args([root]);
+    program.args(["-Zunpretty=expanded", "--cap-lints=allow"]);
+    program.args([format!("--emit=dep-info={}", dep_info.display())]);
+    program.envs(build.env.iter().cloned());
+    // This lets a stable compiler take an unstable flag.
+    program.env("RUSTC_BOOTSTRAP", "1");
     let finished = cargo.run(&program, Some(folder), cancel)?;
     if !finished.succeeded() {
         return Err(Error::Build(format!(

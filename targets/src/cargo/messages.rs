@@ -1,16 +1,21 @@
-//! What one cargo command reported.
+//! What one cargo command reported. [`Messages::read`] sorts its JSON lines.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, diagnostic::DiagnosticLevel};
 use dtrun_sandbox::Finished;
 
-use super::{linkage::NativeLink, workspace::is_library};
+use super::package::{Package, is_library, name_in_code};
+use crate::{build::NativeLink, flags::Flags};
 
+/// What cargo built or found fresh, and what went wrong.
 #[derive(Debug, Default)]
 pub(super) struct Messages {
+    /// The libraries of all packages, for the target and for the host.
     pub(super) libraries: Vec<Artifact>,
+    /// Each run of a build script.
     pub(super) scripts: Vec<BuildScript>,
+    /// All else that was compiled: binaries, tests and the build scripts themselves.
     programs: Vec<Artifact>,
     /// The compiler's errors, then cargo's own.
     pub(super) errors: String,
@@ -19,24 +24,18 @@ pub(super) struct Messages {
 impl Messages {
     pub(super) fn read(finished: &Finished) -> Self {
         let mut messages = Self::default();
-        for message in Message::parse_stream(&finished.stdout[..]).flatten() {
-            match message {
-                Message::CompilerArtifact(artifact)
-                    if is_library(&artifact.target) && !artifact.profile.test =>
-                {
-                    messages.libraries.push(artifact);
-                }
-                Message::CompilerArtifact(artifact) => messages.programs.push(artifact),
-                Message::BuildScriptExecuted(script) => messages.scripts.push(script),
-                Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
-                    messages.errors.extend(said.message.rendered);
-                }
-                _ => {}
-            }
+        for message in Message::parse_stream(&finished.stdout[..]).filter_map(Result::ok) {
+            messages.add(message);
         }
+
+        // cargo's own errors follow its lines of progress.
         let stderr = String::from_utf8_lossy(&finished.stderr);
-        let errors = stderr.lines().skip_while(|line| !line.starts_with("error"));
-        messages.errors.extend(errors.flat_map(|line| [line, "\n"]));
+        for line in stderr.lines().skip_while(|line| !line.starts_with("error")) {
+            messages.errors.push_str(line);
+            messages.errors.push('\n');
+        }
+
+        // cargo reports in the order that jobs finish, which must not change a fingerprint.
         messages
             .libraries
             .sort_by(|a, b| a.filenames.cmp(&b.filenames));
@@ -44,62 +43,103 @@ impl Messages {
         messages
     }
 
-    /// The features of a package that has no library.
-    pub(super) fn features_of(&self, package: &PackageId) -> Vec<String> {
-        let built = self
-            .programs
-            .iter()
-            .find(|artifact| artifact.package_id == *package);
-        built
-            .map(|artifact| artifact.features.clone())
-            .unwrap_or_default()
+    fn add(&mut self, message: Message) {
+        match message {
+            Message::CompilerArtifact(artifact) => {
+                if is_library(&artifact.target) && !artifact.profile.test {
+                    self.libraries.push(artifact);
+                } else {
+                    self.programs.push(artifact);
+                }
+            }
+            Message::BuildScriptExecuted(script) => self.scripts.push(script),
+            Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
+                self.errors.extend(said.message.rendered);
+            }
+            _ => {}
+        }
     }
 
-    pub(super) fn library_files(&self) -> impl Iterator<Item = PathBuf> {
+    /// The features of a package that has no library.
+    pub(super) fn features_of_program(&self, package: &PackageId) -> &[String] {
+        match first_artifact(&self.programs, package) {
+            Some(artifact) => &artifact.features,
+            None => &[],
+        }
+    }
+
+    /// Every file of every library.
+    pub(super) fn library_files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for artifact in &self.libraries {
+            files.extend(artifact.filenames.iter().map(PathBuf::from));
+        }
+        files
+    }
+
+    pub(super) fn has_proc_macros(&self) -> bool {
         self.libraries
             .iter()
-            .flat_map(|artifact| &artifact.filenames)
-            .map(PathBuf::from)
+            .any(|artifact| artifact.target.is_proc_macro())
     }
 
+    /// The native libraries that come with the libraries that were built.
     pub(super) fn native_links(&self) -> Vec<NativeLink> {
         let mut links = Vec::new();
         for script in &self.scripts {
-            let built = self
-                .libraries
-                .iter()
-                .find(|artifact| artifact.package_id == script.package_id);
-            let Some(artifact) = built else { continue };
-            // Each has the form `[KIND[:MODIFIERS]=]NAME[:RENAME]`.
-            for request in &script.linked_libs {
-                let library = request
-                    .as_str()
-                    .rsplit(['=', ':'])
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned();
+            let Some(artifact) = first_artifact(&self.libraries, &script.package_id) else {
+                continue;
+            };
+            for library in linked_libraries(script) {
                 links.push(NativeLink {
-                    crate_name: artifact.target.name.replace('-', "_"),
-                    library,
+                    crate_name: name_in_code(&artifact.target.name),
+                    library: library.to_owned(),
                 });
             }
         }
         links
     }
 
-    /// The run of a package's build script for the target whose files are under `profile_folder`.
-    pub(super) fn script(
-        &self,
-        package: &PackageId,
-        profile_folder: Option<&std::path::Path>,
-    ) -> Option<&BuildScript> {
-        let mut runs = self
-            .scripts
-            .iter()
-            .filter(|script| script.package_id == *package);
-        let for_target = runs
-            .clone()
-            .find(|script| profile_folder.is_some_and(|folder| script.out_dir.starts_with(folder)));
-        for_target.or_else(|| runs.next())
+    /// The run of a package's build script that goes with the package's library in `flags`. The
+    /// script may also have run for the host.
+    pub(super) fn own_script(&self, package: &Package, flags: &Flags) -> Option<&BuildScript> {
+        let mut runs = Vec::new();
+        for script in &self.scripts {
+            if script.package_id == package.metadata.id {
+                runs.push(script);
+            }
+        }
+        if let Some(folder) = profile_folder(package, flags) {
+            for script in &runs {
+                if script.out_dir.starts_with(folder) {
+                    return Some(script);
+                }
+            }
+        }
+        runs.first().copied()
     }
+}
+
+/// The names of the native libraries that a build script asks for.
+pub(super) fn linked_libraries(script: &BuildScript) -> Vec<&str> {
+    let mut names = Vec::new();
+    for request in &script.linked_libs {
+        // Each has the form `[KIND[:MODIFIERS]=]NAME[:RENAME]`, and the last name is the file's.
+        names.extend(request.as_str().rsplit(['=', ':']).next());
+    }
+    names
+}
+
+fn first_artifact<'a>(artifacts: &'a [Artifact], package: &PackageId) -> Option<&'a Artifact> {
+    artifacts
+        .iter()
+        .find(|artifact| artifact.package_id == *package)
+}
+
+/// The folder, such as `target/debug`, that has the package's library in its `deps`.
+fn profile_folder<'a>(package: &Package, flags: &'a Flags) -> Option<&'a Path> {
+    if !package.has_library() {
+        return None;
+    }
+    flags.extern_file(&package.crate_name())?.parent()?.parent()
 }

@@ -2,20 +2,23 @@
 //!
 //! cargo and rustup look for configuration upwards from their working folder, so both are run
 //! from a folder of dtrun's own, and the checkout is named only by `--manifest-path`.
+//! [`Confinement::new`] prepares that folder and the jail's policy.
 
 use std::{
-    collections::BTreeSet,
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
     time::Duration,
 };
 
 use dtrun_sandbox::{Cancel, Finished, Folder, Jail, Limits, Policy, Program, run_trusted};
+use parking_lot::Mutex;
 
-use super::{CargoOptions, Workspace};
-use crate::{Error, Toolchain, entries, file_name, toolchain::users_tool};
+use super::{CargoOptions, Workspace, downloads::UsersHome};
+use crate::{Error, Toolchain, files::confined_folder, tools::users_tool};
 
+/// The limits on one jailed command, which may build a whole project.
 const LIMITS: Limits = Limits {
     time: Duration::from_mins(30),
     memory: 16 << 30,
@@ -34,129 +37,111 @@ const PASSED_ON: [&str; 5] = [
     "CARGO_BUILD_JOBS",
 ];
 
-/// The folders of cargo's home that hold downloaded packages, and no credentials.
-#[cfg(unix)]
-const DOWNLOADS: [&str; 2] = ["registry", "git"];
-
+/// The jail in which an untrusted checkout is built.
 #[derive(Debug)]
 pub(super) struct Confinement {
     jail: Jail,
+    /// What every jailed command may touch.
     policy: Policy,
-    env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
+    /// The whole environment of a jailed command.
+    env: Vec<(OsString, OsString)>,
+    /// The checkout.
     root: PathBuf,
-    built: Vec<PathBuf>,
-    users_git: PathBuf,
+    target_dir: PathBuf,
+    users_home: UsersHome,
     /// The git dependencies of the lockfile. cargo's home may hold others, which are private.
     repositories: Mutex<Vec<PathBuf>>,
     /// An empty folder, where cargo is run from. No jailed program can write to it.
     neutral: PathBuf,
+    /// This holds the neutral folder and cargo's own, and removes them when it is dropped.
     _folder: Folder,
 }
 
 impl Confinement {
+    /// Of the checkout at `root`, only `visible` can be read. cargo's files are kept in `folder`,
+    /// but what it builds goes to `target_dir` if the operator gave one.
     pub(super) fn new(
         toolchain: &Toolchain,
         jail: Jail,
         root: &Path,
         visible: Vec<PathBuf>,
         folder: Folder,
-        options: &mut CargoOptions,
+        target_dir: Option<&Path>,
     ) -> Result<Self, Error> {
-        let users_home = env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let users_home = users_home
-            .and_then(|home| std::path::absolute(home).ok())
-            .unwrap_or_default();
-        for (name, path) in [
-            ("CARGO_HOME", users_home.as_path()),
-            ("TMPDIR", folder.path()),
-        ] {
-            if path.canonicalize().is_ok_and(|path| path.starts_with(root)) {
-                return Err(Error::Build(format!(
-                    "{name} is inside the checkout, which could then configure cargo; with `--untrusted`, set it to a folder elsewhere"
-                )));
-            }
-        }
-        let [neutral, own] = ["neutral", "own"].map(|name| folder.path().join(name));
-        let [home, temporary] = ["home", "tmp"].map(|name| own.join(name));
-        let target = options
-            .target_dir
-            .get_or_insert_with(|| own.join("target"))
-            .clone();
-        for path in [&neutral, &home, &temporary, &target] {
+        let users_home = UsersHome::find();
+        require_outside_checkout("CARGO_HOME", users_home.path(), root)?;
+        require_outside_checkout("TMPDIR", folder.path(), root)?;
+
+        let neutral = folder.path().join("neutral");
+        let writable = folder.path().join("own");
+        let home = writable.join("home");
+        let temporary = writable.join("tmp");
+        let target_dir = match target_dir {
+            Some(given) => given.to_owned(),
+            None => writable.join("target"),
+        };
+        for path in [&neutral, &home, &temporary, &target_dir] {
             fs::create_dir_all(path).map_err(Error::io(path))?;
         }
-        #[cfg(unix)]
-        for name in DOWNLOADS {
-            std::os::unix::fs::symlink(users_home.join(name), home.join(name))
-                .map_err(Error::io(&home))?;
-        }
-        fs::write(home.join("config.toml"), sources_of(&users_home)).map_err(Error::io(&home))?;
+        users_home.share_downloads_with(&home)?;
 
-        let registry = users_home.join("registry");
         let mut policy = toolchain.policy();
-        policy.write = vec![own, target.clone()];
+        policy.write = vec![writable, target_dir.clone()];
         policy.read.extend(visible);
-        policy.execute.push(registry.clone());
+        policy.execute.push(users_home.registry());
         // libgit2 opens no repository if this exists and cannot be read.
         policy.read.push("/etc/gitconfig".into());
         // cargo walks a package to see whether its build script must run again.
         policy.list.extend([root.to_owned(), neutral.clone()]);
 
-        let own = [
-            ("CARGO_HOME", home.clone().into()),
-            ("HOME", home.into()),
-            ("TMPDIR", temporary.into()),
-            ("PATH", toolchain.search_path()),
-            ("RUSTC", toolchain.tool("rustc").into()),
-            ("CARGO_INCREMENTAL", "0".into()),
-        ];
-        let passed_on = PASSED_ON
-            .into_iter()
-            .filter_map(|name| Some((name, env::var_os(name)?)));
-        let env = own
-            .into_iter()
-            .chain(passed_on)
-            .map(|(name, value)| (name.into(), value))
-            .collect();
-        let (built, users_git) = (vec![target, registry], users_home.join("git"));
         Ok(Self {
             jail,
             policy,
-            env,
+            env: environment(toolchain, &home, &temporary),
             root: root.to_owned(),
-            built,
-            users_git,
+            target_dir,
+            users_home,
             repositories: Mutex::default(),
             neutral,
             _folder: folder,
         })
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    pub(super) fn neutral_folder(&self) -> &Path {
         &self.neutral
     }
 
-    /// Where all that was built or downloaded lies.
+    pub(super) fn target_dir(&self) -> &Path {
+        &self.target_dir
+    }
+
+    /// The folders that hold all that was built or downloaded.
     pub(super) fn built_files(&self) -> Vec<PathBuf> {
-        [
-            &self.built[..],
-            &self
-                .repositories
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        ]
-        .concat()
+        let mut folders = vec![self.target_dir.clone(), self.users_home.registry()];
+        folders.extend_from_slice(&self.repositories.lock());
+        folders
     }
 
-    pub(super) fn program(&self, path: PathBuf, cwd: &Path) -> Program {
-        Program {
-            env: self.env.clone(),
-            ..Program::new(path, cwd)
+    /// Reads a file in the target folder. The checkout's code may have chosen the path or planted a
+    /// link, so nothing outside that folder is read.
+    pub(super) fn read_built_file(&self, file: &Path) -> Option<Vec<u8>> {
+        let relative = file.strip_prefix(&self.target_dir).ok()?;
+        let folder = confined_folder(&self.target_dir).ok()?;
+        // Reading a pipe would never end.
+        if !folder.is_file(relative) {
+            return None;
         }
+        folder.read(relative).ok()
     }
 
+    /// The command for a program, with the jail's environment.
+    pub(super) fn program(&self, path: PathBuf, cwd: &Path) -> Program {
+        let mut program = Program::new(path, cwd);
+        program.envs(self.env.iter().cloned());
+        program
+    }
+
+    /// Runs a program in the jail, where it may also write `folder`.
     pub(super) fn run(
         &self,
         program: &Program,
@@ -164,69 +149,20 @@ impl Confinement {
         cancel: &Cancel,
     ) -> Result<Finished, Error> {
         let mut policy = self.policy.clone();
-        policy.write.extend(folder.map(Path::to_owned));
+        if let Some(folder) = folder {
+            policy.write.push(folder.to_owned());
+        }
         policy.execute.extend(self.built_files());
         // A library's lockfile is often ignored by git, or has only just been made.
-        let manifest = program
-            .args
-            .iter()
-            .skip_while(|arg| *arg != "--manifest-path")
-            .nth(1);
-        let folders = manifest
-            .into_iter()
-            .flat_map(|path| Path::new(path).ancestors())
-            .filter(|f| f.starts_with(&self.root));
-        policy.read.extend(
-            folders
-                .map(|folder| folder.join("Cargo.lock"))
-                .filter(|lock| is_plain_file(lock)),
-        );
-        Ok(self.jail.run(program, &policy, &LIMITS, cancel)?)
-    }
-
-    fn admit_repositories(&self, lock: &Path) -> Result<(), Error> {
-        let lock: toml::Table = fs::read_to_string(lock)
-            .map_err(Error::io(lock))?
-            .parse()
-            .unwrap_or_default();
-        let packages = lock
-            .get("package")
-            .and_then(toml::Value::as_array)
-            .into_iter()
-            .flatten();
-        let sources: BTreeSet<_> = packages
-            .filter_map(|package| {
-                package
-                    .get("source")?
-                    .as_str()?
-                    .strip_prefix("git+")?
-                    .rsplit_once('#')
-            })
-            .collect();
-        let mut granted = self
-            .repositories
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        for (url, commit) in sources {
-            if url.to_lowercase().starts_with("file:") {
-                return Err(Error::Build(format!(
-                    "with `--untrusted`, a dependency cannot be a repository on this machine: {url}"
-                )));
-            }
-            // cargo names a checkout by the start of its commit.
-            for checkouts in entries(&self.users_git.join("checkouts")) {
-                for checkout in entries(&checkouts)
-                    .into_iter()
-                    .filter(|checkout| commit.starts_with(file_name(checkout)))
-                {
-                    granted.extend([
-                        checkout,
-                        self.users_git.join("db").join(file_name(&checkouts)),
-                    ]);
+        if let Some(manifest) = manifest_of(program) {
+            for ancestor in manifest.ancestors() {
+                let lockfile = ancestor.join("Cargo.lock");
+                if ancestor.starts_with(&self.root) && is_plain_file(&lockfile) {
+                    policy.read.push(lockfile);
                 }
             }
         }
-        Ok(())
+        Ok(self.jail.run(program, &policy, &LIMITS, cancel)?)
     }
 
     /// Downloads the dependencies. This cargo needs the network, and runs nothing of the checkout's.
@@ -237,54 +173,82 @@ impl Confinement {
         options: &CargoOptions,
         cancel: &Cancel,
     ) -> Result<(), Error> {
-        let lock = workspace.root.join("Cargo.lock");
-        let has_lock = lock.symlink_metadata().is_ok();
-        if has_lock && !is_plain_file(&lock) {
+        let lockfile = workspace.root.join("Cargo.lock");
+        let has_lockfile = lockfile.symlink_metadata().is_ok();
+        if has_lockfile && !is_plain_file(&lockfile) {
             return Err(Error::Build(
                 "with `--untrusted`, Cargo.lock must be a plain file".into(),
             ));
         }
+        let options = CargoOptions {
+            locked: has_lockfile || options.locked,
+            offline: options.offline,
+            ..CargoOptions::default()
+        };
         let mut program = users_tool(toolchain.tool("cargo"), &self.neutral);
         program.env("RUSTC", toolchain.tool("rustc"));
-        program
-            .args(["fetch", "--color=never", "--manifest-path"])
-            .args([&workspace.manifest]);
-        program
-            .args((has_lock || options.locked).then_some("--locked"))
-            .args(options.offline.then_some("--offline"));
+        options.add_subcommand(&mut program, "fetch", &workspace.manifest);
+
         let finished = run_trusted(&program, cancel)?;
-        if finished.succeeded() {
-            return self.admit_repositories(&lock);
+        if !finished.succeeded() {
+            // The rest could quote a file outside the checkout that a manifest is a link to.
+            let stderr = String::from_utf8_lossy(&finished.stderr);
+            let headline = stderr
+                .lines()
+                .find(|line| line.starts_with("error"))
+                .unwrap_or_default();
+            return Err(Error::Build(format!(
+                "`cargo fetch` failed; run it to see the whole message:\n{headline}"
+            )));
         }
-        // The rest could quote a file outside the checkout that a manifest is a link to.
-        let stderr = String::from_utf8_lossy(&finished.stderr);
-        let headline = stderr
-            .lines()
-            .find(|line| line.starts_with("error"))
-            .unwrap_or_default();
-        Err(Error::Build(format!(
-            "`cargo fetch` failed; run it to see the whole message:\n{headline}"
-        )))
+        let repositories = self.users_home.repositories_of(&lockfile)?;
+        self.repositories.lock().extend(repositories);
+        Ok(())
     }
 }
 
+/// cargo reads its configuration from its home, and from the folders above the one that it runs in.
+fn require_outside_checkout(variable: &str, folder: &Path, root: &Path) -> Result<(), Error> {
+    if let Ok(real) = folder.canonicalize()
+        && real.starts_with(root)
+    {
+        return Err(Error::Build(format!(
+            "{variable} is inside the checkout, which could then configure cargo; with \
+             `--untrusted`, set it to a folder elsewhere"
+        )));
+    }
+    Ok(())
+}
+
+/// The variables of a jailed command.
+fn environment(toolchain: &Toolchain, home: &Path, temporary: &Path) -> Vec<(OsString, OsString)> {
+    let mut variables = vec![
+        ("CARGO_HOME".into(), home.into()),
+        ("HOME".into(), home.into()),
+        ("TMPDIR".into(), temporary.into()),
+        ("PATH".into(), toolchain.search_path()),
+        ("RUSTC".into(), toolchain.tool("rustc").into()),
+        ("CARGO_INCREMENTAL".into(), "0".into()),
+    ];
+    for name in PASSED_ON {
+        if let Some(value) = env::var_os(name) {
+            variables.push((name.into(), value));
+        }
+    }
+    variables
+}
+
+/// The manifest that a command names, if it is one of cargo's.
+fn manifest_of(program: &Program) -> Option<&Path> {
+    let flag = program
+        .args
+        .iter()
+        .position(|arg| arg == "--manifest-path")?;
+    program.args.get(flag + 1).map(Path::new)
+}
+
+/// Whether a path is a file, and not a link to one.
 fn is_plain_file(path: &Path) -> bool {
     path.symlink_metadata()
         .is_ok_and(|metadata| metadata.is_file())
-}
-
-/// The parts of the operator's configuration that say where packages come from, without tokens.
-fn sources_of(home: &Path) -> String {
-    let text = fs::read_to_string(home.join("config.toml")).unwrap_or_default();
-    let mut config: toml::Table = text.parse().unwrap_or_default();
-    config.retain(|key, _| key == "source" || key == "registries");
-    let registries = config
-        .get_mut("registries")
-        .and_then(toml::Value::as_table_mut)
-        .into_iter()
-        .flatten();
-    for registry in registries.filter_map(|(_, registry)| registry.as_table_mut()) {
-        registry.retain(|key, _| key == "index" || key == "protocol");
-    }
-    config.to_string()
 }
