@@ -3,12 +3,16 @@
 //! `cargo run --release -p dtrun-benches -- [WORD...]` times the rows whose names hold a word, or
 //! all. `docs/speed.md` has the method.
 
+mod commands;
+mod documents;
 mod measure;
 mod projects;
 mod rows;
 mod wasm_runner;
 
 use std::{env, process::ExitCode};
+
+use rows::Row;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -19,33 +23,41 @@ const AS_DTRUN: &str = "--as-dtrun";
 const AS_WASM_RUNNER: &str = "--as-wasm-runner";
 
 fn main() -> ExitCode {
-    let words: Vec<_> = env::args().skip(1).collect();
+    let words: Vec<String> = env::args().skip(1).collect();
     match &words[..] {
-        [first, ..] if first == AS_DTRUN => return dtrun::cli::main(env::args_os().skip(1)),
-        [first, module] if first == AS_WASM_RUNNER => {
-            return u8::from(!wasm_runner::succeeds(module).unwrap_or(false)).into();
-        }
-        _ => {}
+        [first, ..] if first == AS_DTRUN => dtrun::cli::main(env::args_os().skip(1)),
+        [first, module] if first == AS_WASM_RUNNER => match wasm_runner::succeeds(module) {
+            Ok(true) => ExitCode::SUCCESS,
+            Ok(false) | Err(_) => ExitCode::FAILURE,
+        },
+        _ => print_table(&words),
     }
-    println!(
-        "| Work | dtrun | Against | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |"
-    );
+}
+
+/// Times the rows that `words` select. A row that cannot be measured does not stop the others.
+fn print_table(words: &[String]) -> ExitCode {
+    println!("| Work | dtrun | Against | Its time | Ratio | Goal |");
+    println!("| --- | --- | --- | --- | --- | --- |");
     let mut status = ExitCode::SUCCESS;
-    for row in rows::all()
-        .into_iter()
-        .filter(|row| words.is_empty() || words.iter().any(|word| row.name.contains(word)))
-    {
-        let cells = tempfile::tempdir()
-            .map_err(Into::into)
-            .and_then(|folder| (row.time)(folder.path()));
-        let cells = cells.unwrap_or_else(|error| {
-            status = ExitCode::FAILURE;
-            format!(
-                "not measured: {} | | |",
-                error.to_string().replace('\n', " ")
-            )
-        });
+    for row in rows::ALL {
+        let is_selected = words.is_empty() || words.iter().any(|word| row.name.contains(word));
+        if !is_selected {
+            continue;
+        }
+        let cells = match time_in_new_folder(row) {
+            Ok(cells) => cells,
+            Err(error) => {
+                status = ExitCode::FAILURE;
+                let reason = error.to_string().replace('\n', " ");
+                format!("not measured: {reason} | | |")
+            }
+        };
         println!("| {} | {cells} | {} |", row.name, row.goal);
     }
     status
+}
+
+fn time_in_new_folder(row: &Row) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    (row.time)(folder.path())
 }

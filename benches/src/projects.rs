@@ -1,90 +1,37 @@
-//! What is timed: generated projects, and published crates by name and version.
+//! Sets up the projects that are timed: generated ones, and published crates by name and version.
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-use crate::{Result, measure::tool};
+use crate::{Result, commands::tool};
 
-pub(crate) fn write(folder: &Path, files: &[(&str, &str)]) -> Result<PathBuf> {
+/// Makes a folder with these files, which are given by name and text.
+fn write(folder: &Path, files: &[(&str, &str)]) -> Result<()> {
     fs::create_dir_all(folder.join("src"))?;
     for (name, text) in files {
         fs::write(folder.join(name), text)?;
     }
-    Ok(folder.to_owned())
+    Ok(())
 }
 
-/// Unpacks a published crate, with its edition changed if one is given.
-pub(crate) fn published(
-    folder: &Path,
-    name: &str,
-    version: &str,
-    edition: Option<&str>,
-) -> Result<PathBuf> {
+/// Makes a folder with a README that belongs to no package.
+pub(crate) fn lone_readme(folder: &Path, readme: &str) -> Result<()> {
+    write(folder, &[("README.md", readme)])
+}
+
+/// Makes a package whose README only rustdoc reads, so that editing it rebuilds nothing.
+pub(crate) fn generated(folder: &Path, edition: &str, readme: &str) -> Result<()> {
     let manifest = format!(
-        "[package]\nname = \"fetch\"\nedition = \"2021\"\n[dependencies]\n{name} = \"={version}\"\n[workspace]"
+        r#"[package]
+name = "generated"
+edition = "{edition}"
+[workspace]"#
     );
-    let fetcher = write(
-        &folder.join("fetch"),
-        &[("Cargo.toml", &manifest), ("src/lib.rs", "")],
-    )?;
-    let vendored = tool(&fetcher, "cargo", "vendor --versioned-dirs").output()?;
-    if !vendored.status.success() {
-        return Err(String::from_utf8_lossy(&vendored.stderr).into());
-    }
-    let package = folder.join(name);
-    fs::rename(fetcher.join(format!("vendor/{name}-{version}")), &package)?;
-    if let Some(edition) = edition {
-        let old = fs::read_to_string(package.join("Cargo.toml"))?;
-        let line = |line: &str| {
-            if line.starts_with("edition =") {
-                format!("edition = \"{edition}\"\n")
-            } else {
-                format!("{line}\n")
-            }
-        };
-        let new: String = old
-            .lines()
-            .filter(|line| !line.starts_with("rust-version"))
-            .map(line)
-            .collect();
-        fs::write(package.join("Cargo.toml"), new)?;
-    }
-    Ok(package)
-}
-
-pub(crate) fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
-    (0..count).map(text).collect()
-}
-
-/// Examples of four everyday shapes. The first `broken` of every 25th do not compile.
-pub(crate) fn examples(count: usize, broken: usize) -> String {
-    repeated(count, |n| {
-        let code = match n % 4 {
-            _ if n % 25 == 0 && n / 25 < broken => format!("let text: String = {n};"),
-            0 => format!(
-                "let total: usize = (0..={n}).map(|n| n * 2).sum();\nassert_eq!(total, {});",
-                n * (n + 1)
-            ),
-            1 => format!(
-                "let mut list = vec![{n}, 1];\nlist.push(0);\nassert_eq!(list.last(), Some(&0));"
-            ),
-            2 => format!(
-                "#[derive(Debug, PartialEq)]\nstruct Id(usize);\nassert_eq!(Id({n}), Id({n}));"
-            ),
-            _ => format!(
-                "let text = format!(\"{{}}\", {n});\nassert_eq!(text.parse::<usize>(), Ok({n}));"
-            ),
-        };
-        format!("## Example {n}\n\n```rust\n{code}\n```\n\n")
-    })
-}
-
-/// A package whose README only rustdoc reads, so that editing it rebuilds nothing.
-pub(crate) fn generated(folder: &Path, edition: &str, readme: &str) -> Result<PathBuf> {
-    let manifest = format!("[package]\nname = \"generated\"\nedition = \"{edition}\"\n[workspace]");
-    let library = "#[cfg(doctest)]\n#[doc = include_str!(\"../README.md\")]\nstruct Readme;";
+    let library = r#"#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;"#;
     write(
         folder,
         &[
@@ -93,4 +40,45 @@ pub(crate) fn generated(folder: &Path, edition: &str, readme: &str) -> Result<Pa
             ("README.md", readme),
         ],
     )
+}
+
+/// Unpacks a published crate inside `folder`, and gives the package's own folder.
+pub(crate) fn published(folder: &Path, name: &str, version: &str) -> Result<PathBuf> {
+    // cargo downloads and unpacks it as the dependency of an empty package.
+    let manifest = format!(
+        r#"[package]
+name = "fetch"
+edition = "2021"
+[dependencies]
+{name} = "={version}"
+[workspace]"#
+    );
+    let fetcher = folder.join("fetch");
+    write(&fetcher, &[("Cargo.toml", &manifest), ("src/lib.rs", "")])?;
+    let vendored = tool(&fetcher, "cargo", "vendor --versioned-dirs").output()?;
+    if !vendored.status.success() {
+        return Err(String::from_utf8_lossy(&vendored.stderr).into());
+    }
+    let package = folder.join(name);
+    fs::rename(fetcher.join(format!("vendor/{name}-{version}")), &package)?;
+    Ok(package)
+}
+
+/// Moves a package to edition 2024, on which rustdoc merges its doctests.
+pub(crate) fn move_to_edition_2024(package: &Path) -> Result<()> {
+    let path = package.join("Cargo.toml");
+    let mut manifest = String::new();
+    for line in fs::read_to_string(&path)?.lines() {
+        // cargo refuses an edition that is newer than the package's `rust-version`.
+        if line.starts_with("rust-version") {
+            continue;
+        }
+        if line.starts_with("edition =") {
+            manifest.push_str("edition = \"2024\"");
+        } else {
+            manifest.push_str(line);
+        }
+        manifest.push('\n');
+    }
+    Ok(fs::write(path, manifest)?)
 }

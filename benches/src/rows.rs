@@ -1,208 +1,202 @@
-//! The rows of the table.
+//! The rows of the table. [`ALL`] lists them, and each has a function below that times it.
 
-use std::{env, fs, path::Path, time::Instant};
-
-use crate::{
-    Result,
-    measure::{
-        Side, against, dtrun, dtrun_command, growth, in_turn, peak_memory, peer, run_dtrun, shown,
-        tool,
-    },
-    projects::{examples, generated, published, repeated, write},
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
 };
 
-/// Sets the work up in a folder, times it, and gives the row's middle cells.
-type Time = Box<dyn Fn(&Path) -> Result<String>>;
+use crate::{
+    AS_WASM_RUNNER, Result,
+    commands::{Sample, Tally, dtrun_command, peak_memory, run_dtrun, run_mdbook, tool},
+    documents,
+    measure::{Side, against, alone, dtrun, growth, peer},
+    projects::{generated, lone_readme, move_to_edition_2024, published},
+};
 
+/// One piece of work that is timed.
 pub(crate) struct Row {
-    pub(crate) name: String,
+    pub(crate) name: &'static str,
+    /// The ratio or figure that dtrun aims for. It is empty if there is none.
     pub(crate) goal: &'static str,
-    pub(crate) time: Time,
+    /// Sets the work up in an empty folder, times it, and gives the row's middle cells.
+    pub(crate) time: fn(&Path) -> Result<String>,
 }
 
-fn row(
-    name: impl Into<String>,
-    goal: &'static str,
-    time: impl Fn(&Path) -> Result<String> + 'static,
-) -> Row {
+pub(crate) const ALL: &[Row] = &[
     Row {
-        name: name.into(),
-        goal,
-        time: Box::new(time),
-    }
-}
+        name: "cold, bytes 1.10.1",
+        goal: "15x",
+        time: cold_bytes,
+    },
+    Row {
+        name: "cold, num-traits 0.2.19",
+        goal: "15x",
+        time: cold_num_traits,
+    },
+    Row {
+        name: "cold, itertools 0.14.0",
+        goal: "15x",
+        time: cold_itertools,
+    },
+    Row {
+        name: "cold, a README of 200 blocks",
+        goal: "10x",
+        time: cold_readme,
+    },
+    Row {
+        name: "cold, bytes on edition 2024",
+        goal: "2x",
+        time: cold_merged_bytes,
+    },
+    Row {
+        name: "cold, Rust by Example",
+        goal: "10x",
+        time: cold_book,
+    },
+    Row {
+        name: "cold, num-traits on wasm32-wasip1",
+        goal: "15x",
+        time: cold_wasm,
+    },
+    Row {
+        name: "nothing changed, bytes",
+        goal: "10x",
+        time: unchanged_bytes,
+    },
+    Row {
+        name: "one block of 250 edited",
+        goal: "5x",
+        time: one_edit,
+    },
+    Row {
+        name: "10 blocks of 250 do not compile",
+        goal: "8x",
+        time: some_broken,
+    },
+    Row {
+        name: "200 `compile_fail` blocks",
+        goal: "",
+        time: compile_fail,
+    },
+    Row {
+        name: "nothing changed, a README outside a package",
+        goal: "under 20 ms",
+        time: unchanged_readme,
+    },
+    Row {
+        name: "cold, 250 blocks through the library",
+        goal: "",
+        time: through_library,
+    },
+    Row {
+        name: "5000 blocks",
+        goal: "at most 11x",
+        time: many_blocks,
+    },
+    Row {
+        name: "5000 blocks: dtrun's own memory",
+        goal: "under 500 MB",
+        time: own_memory,
+    },
+    Row {
+        name: "500 blocks in one chain",
+        goal: "at most 20x",
+        time: long_chain,
+    },
+    Row {
+        name: "1000 transcripts",
+        goal: "",
+        time: many_transcripts,
+    },
+    Row {
+        name: "50000 links",
+        goal: "",
+        time: many_links,
+    },
+    Row {
+        name: "20000 blocks, `list`",
+        goal: "",
+        time: listing,
+    },
+    Row {
+        name: "5000 blocks, `fmt --check`",
+        goal: "",
+        time: formatting,
+    },
+];
 
-fn against_cargo(folder: &Path, args: &str, name: &str) -> Result<String> {
-    against(
-        dtrun(folder, args),
-        name,
-        peer(tool(folder, "cargo", "test --doc")),
-    )
-}
-
-/// Times dtrun on what `document` makes for `count`, against a tenth of that.
-fn scaling(
-    name: &str,
-    goal: &'static str,
-    count: usize,
-    args: &'static str,
-    document: fn(usize) -> String,
-) -> Row {
-    row(format!("{count} {name}"), goal, move |folder| {
-        let large = write(&folder.join("large"), &[("README.md", &document(count))])?;
-        let small = write(
-            &folder.join("small"),
-            &[("README.md", &document(count / 10))],
-        )?;
-        growth(dtrun(&large, args), dtrun(&small, args))
-    })
-}
-
+// These name the peer in the table. rustdoc merges doctests into one crate from edition 2024 on.
 const UNMERGED: &str = "`cargo test --doc`";
 const MERGED: &str = "`cargo test --doc`, merged";
 
-pub(crate) fn all() -> Vec<Row> {
-    let mut rows = Vec::new();
-    for (name, version) in [
-        ("bytes", "1.10.1"),
-        ("num-traits", "0.2.19"),
-        ("itertools", "0.14.0"),
-    ] {
-        let time = move |folder: &Path| {
-            against_cargo(
-                &published(folder, name, version, None)?,
-                "--doc --fresh",
-                UNMERGED,
-            )
-        };
-        rows.push(row(format!("cold, {name} {version}"), "15x", time));
-    }
-    let merged = |folder: &Path| published(folder, "bytes", "1.10.1", Some("2024"));
-    rows.extend([
-        row("cold, a README of 200 blocks", "10x", |folder| {
-            against_cargo(
-                &generated(folder, "2021", &examples(200, 0))?,
-                "--fresh",
-                UNMERGED,
-            )
-        }),
-        row("cold, bytes on edition 2024", "2x", move |folder| {
-            against_cargo(&merged(folder)?, "--doc --fresh", MERGED)
-        }),
-        row("cold, Rust by Example", "10x", |_| book()),
-        row("cold, num-traits on wasm32-wasip1", "15x", wasm),
-        row("nothing changed, bytes", "10x", move |folder| {
-            against_cargo(&merged(folder)?, "--doc", MERGED)
-        }),
-        row("one block of 250 edited", "5x", one_edit),
-        row("10 blocks of 250 do not compile", "8x", |folder| {
-            against_cargo(
-                &generated(folder, "2024", &examples(250, 10))?,
-                "--fresh",
-                MERGED,
-            )
-        }),
-        row("200 `compile_fail` blocks", "", |folder| {
-            let blocks = repeated(200, |n| {
-                format!("```compile_fail\nlet a = vec![{n}];\ndrop(a);\ndrop(a);\n```\n")
-            });
-            against_cargo(&generated(folder, "2024", &blocks)?, "--fresh", UNMERGED)
-        }),
-        row(
-            "nothing changed, a README outside a package",
-            "under 20 ms",
-            |folder| {
-                let [(time, _)] = in_turn([dtrun(
-                    &write(folder, &[("README.md", &examples(20, 0))])?,
-                    "--expect runs",
-                )])?;
-                Ok(format!("{} | | |", shown(time)))
-            },
-        ),
-        row("cold, 250 blocks through the library", "", library),
-        scaling(
-            "blocks",
-            "at most 11x",
-            5000,
-            "--fresh --expect runs",
-            |count| examples(count, 0),
-        ),
-        row(
-            "5000 blocks: dtrun's own memory",
-            "under 500 MB",
-            |folder| {
-                let folder = write(folder, &[("README.md", &examples(5000, 0))])?;
-                Ok(format!(
-                    "{} MB | | |",
-                    peak_memory(&mut dtrun_command(&folder, "--expect runs")?)?
-                ))
-            },
-        ),
-        scaling(
-            "blocks in one chain",
-            "at most 20x",
-            500,
-            "--fresh --expect runs",
-            |count| {
-                repeated(count, |n| {
-                    format!(
-                        "```rust scope=inherited\nlet v{n} = {n};\nassert!(v{n} >= v{});\n```\n",
-                        n / 2
-                    )
-                })
-            },
-        ),
-        scaling("transcripts", "", 1000, "--fresh", |count| {
-            repeated(count, |n| {
-                format!("```\n1> let a = vec![{n}];\n2> a\n[{n}]\n```\n")
-            })
-        }),
-        scaling("links", "", 50_000, "", |count| {
-            repeated(count, |n| {
-                format!("# H{n}\n\n[a](README.md#h{})\n\n", n / 2)
-            })
-        }),
-        scaling("blocks, `list`", "", 20_000, "list", |count| {
-            examples(count, 0)
-        }),
-        scaling("blocks, `fmt --check`", "", 5000, "fmt --check", |count| {
-            examples(count, 0).replace(" = ", "=")
-        }),
-    ]);
-    rows
+fn cargo_test_doc(package: &Path) -> Side<'static> {
+    peer(tool(package, "cargo", "test --doc"))
 }
 
-fn book() -> Result<String> {
-    let folder = env::var_os("BOOK").ok_or("set BOOK to a checkout of Rust by Example")?;
-    // mdBook shows a chapter's tests only if one fails, so its exit status stands for its tally.
-    let folder = Path::new(&folder);
-    let (_, tally) = run_dtrun(folder, "--fresh --no-links")?;
-    let mdbook: Side = Box::new(|| {
-        let started = Instant::now();
-        let passed = tool(folder, "mdbook", "test")
-            .output()
-            .map_err(|error| format!("cannot run mdbook: {error}"))?
-            .status
-            .success();
-        Ok((
-            started.elapsed(),
-            (tally.0, if passed { 0 } else { tally.1.max(1) }),
-        ))
-    });
-    against(dtrun(folder, "--fresh"), "`mdbook test`", mdbook)
+/// Times dtrun with these arguments against `cargo test --doc`.
+fn against_cargo(package: &Path, args: &str, peer_name: &str) -> Result<String> {
+    against(dtrun(package, args), peer_name, cargo_test_doc(package))
 }
 
-fn wasm(folder: &Path) -> Result<String> {
-    let package = published(folder, "num-traits", "0.2.19", None)?;
+/// Times dtrun on the README that `document` makes for `count`, against a tenth of that.
+fn scaling(
+    folder: &Path,
+    args: &str,
+    count: usize,
+    document: fn(usize) -> String,
+) -> Result<String> {
+    let large = folder.join("large");
+    let small = folder.join("small");
+    lone_readme(&large, &document(count))?;
+    lone_readme(&small, &document(count / 10))?;
+    growth(dtrun(&large, args), dtrun(&small, args))
+}
+
+fn bytes(folder: &Path) -> Result<PathBuf> {
+    published(folder, "bytes", "1.10.1")
+}
+
+fn num_traits(folder: &Path) -> Result<PathBuf> {
+    published(folder, "num-traits", "0.2.19")
+}
+
+fn cold_bytes(folder: &Path) -> Result<String> {
+    against_cargo(&bytes(folder)?, "--doc --fresh", UNMERGED)
+}
+
+fn cold_num_traits(folder: &Path) -> Result<String> {
+    against_cargo(&num_traits(folder)?, "--doc --fresh", UNMERGED)
+}
+
+fn cold_itertools(folder: &Path) -> Result<String> {
+    let package = published(folder, "itertools", "0.14.0")?;
+    against_cargo(&package, "--doc --fresh", UNMERGED)
+}
+
+fn cold_readme(folder: &Path) -> Result<String> {
+    generated(folder, "2021", &documents::examples(200))?;
+    against_cargo(folder, "--fresh", UNMERGED)
+}
+
+fn cold_merged_bytes(folder: &Path) -> Result<String> {
+    let package = bytes(folder)?;
+    move_to_edition_2024(&package)?;
+    against_cargo(&package, "--doc --fresh", MERGED)
+}
+
+fn cold_book(_folder: &Path) -> Result<String> {
+    let book = env::var_os("BOOK").ok_or("set BOOK to a checkout of Rust by Example")?;
+    let book = Path::new(&book);
+    let tally = run_dtrun(book, "--fresh --no-links")?.tally;
+    let mdbook: Side = Box::new(|| run_mdbook(book, tally));
+    against(dtrun(book, "--fresh"), "`mdbook test`", mdbook)
+}
+
+fn cold_wasm(folder: &Path) -> Result<String> {
+    let package = num_traits(folder)?;
+    let runner = format!("{} {AS_WASM_RUNNER}", env::current_exe()?.display());
     let mut cargo = tool(&package, "cargo", "test --doc --target wasm32-wasip1");
-    cargo.env(
-        "CARGO_TARGET_WASM32_WASIP1_RUNNER",
-        format!(
-            "{} {}",
-            env::current_exe()?.display(),
-            crate::AS_WASM_RUNNER
-        ),
-    );
+    cargo.env("CARGO_TARGET_WASM32_WASIP1_RUNNER", runner);
     against(
         dtrun(&package, "--doc --fresh --platform wasm32-wasip1"),
         "`cargo test --doc --target`",
@@ -210,34 +204,88 @@ fn wasm(folder: &Path) -> Result<String> {
     )
 }
 
-fn one_edit(folder: &Path) -> Result<String> {
-    let readme = examples(250, 0);
-    let package = generated(folder, "2024", &readme)?;
-    let mut edits = 0;
-    let edited: Side = Box::new(|| {
-        edits += 1;
-        fs::write(
-            package.join("README.md"),
-            readme.replacen("list.push(0);", &format!("list.extend([{edits}, 0]);"), 1),
-        )?;
-        run_dtrun(&package, "")
-    });
-    against(edited, MERGED, peer(tool(&package, "cargo", "test --doc")))
+fn unchanged_bytes(folder: &Path) -> Result<String> {
+    let package = bytes(folder)?;
+    move_to_edition_2024(&package)?;
+    against_cargo(&package, "--doc", MERGED)
 }
 
-fn library(folder: &Path) -> Result<String> {
-    let package = generated(folder, "2024", &examples(250, 0))?;
+fn one_edit(folder: &Path) -> Result<String> {
+    let readme = documents::examples(250);
+    generated(folder, "2024", &readme)?;
+    // Each round makes a new edit, so that the block is never in the cache.
+    let mut edits = 0;
+    let edit_and_run: Side = Box::new(|| {
+        edits += 1;
+        let edited = readme.replacen("list.push(0);", &format!("list.extend([{edits}, 0]);"), 1);
+        fs::write(folder.join("README.md"), edited)?;
+        run_dtrun(folder, "")
+    });
+    against(edit_and_run, MERGED, cargo_test_doc(folder))
+}
+
+fn some_broken(folder: &Path) -> Result<String> {
+    generated(folder, "2024", &documents::examples_with_broken(250, 10))?;
+    against_cargo(folder, "--fresh", MERGED)
+}
+
+fn compile_fail(folder: &Path) -> Result<String> {
+    generated(folder, "2024", &documents::compile_fail_blocks(200))?;
+    // rustdoc does not merge such blocks on any edition.
+    against_cargo(folder, "--fresh", UNMERGED)
+}
+
+fn unchanged_readme(folder: &Path) -> Result<String> {
+    lone_readme(folder, &documents::examples(20))?;
+    alone(dtrun(folder, "--expect runs"))
+}
+
+fn through_library(folder: &Path) -> Result<String> {
+    generated(folder, "2024", &documents::examples(250))?;
     let config = dtrun::Config {
-        dir: Some(package.clone()),
+        dir: Some(folder.to_owned()),
         fresh: true,
         ..dtrun::Config::default()
     };
-    let called: Side = Box::new(|| {
+    let call: Side = Box::new(|| {
         let summary = dtrun::check(&config)?.summary;
-        Ok((
-            summary.duration,
-            (summary.passed as u64, summary.failed as u64),
-        ))
+        Ok(Sample {
+            time: summary.duration,
+            tally: Tally {
+                passed: summary.passed as u64,
+                failed: summary.failed as u64,
+            },
+        })
     });
-    against(called, MERGED, peer(tool(&package, "cargo", "test --doc")))
+    against(call, MERGED, cargo_test_doc(folder))
+}
+
+fn many_blocks(folder: &Path) -> Result<String> {
+    scaling(folder, "--fresh --expect runs", 5000, documents::examples)
+}
+
+fn own_memory(folder: &Path) -> Result<String> {
+    lone_readme(folder, &documents::examples(5000))?;
+    let megabytes = peak_memory(&mut dtrun_command(folder, "--expect runs")?)?;
+    Ok(format!("{megabytes} MB | | |"))
+}
+
+fn long_chain(folder: &Path) -> Result<String> {
+    scaling(folder, "--fresh --expect runs", 500, documents::chain)
+}
+
+fn many_transcripts(folder: &Path) -> Result<String> {
+    scaling(folder, "--fresh", 1000, documents::transcripts)
+}
+
+fn many_links(folder: &Path) -> Result<String> {
+    scaling(folder, "", 50_000, documents::links)
+}
+
+fn listing(folder: &Path) -> Result<String> {
+    scaling(folder, "list", 20_000, documents::examples)
+}
+
+fn formatting(folder: &Path) -> Result<String> {
+    scaling(folder, "fmt --check", 5000, documents::unformatted_examples)
 }
