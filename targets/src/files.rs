@@ -4,7 +4,7 @@ use std::{
     ffi::OsStr,
     fmt::Write,
     path::{Path, PathBuf},
-    time::{Duration, UNIX_EPOCH},
+    time::SystemTime,
 };
 
 use cap_std::fs::Dir;
@@ -16,18 +16,27 @@ pub fn stamp<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> String {
     let mut stamp = String::new();
     for file in files {
         let file = file.as_ref();
-        let state = match file.metadata() {
-            Ok(metadata) => Some((metadata.len(), modification_time(&metadata))),
-            Err(_) => None,
-        };
         // Writing to a string cannot fail.
-        let _ = writeln!(stamp, "{} {state:?}", file.display());
+        let _ = writeln!(stamp, "{} {:?}", file.display(), version(file));
     }
     stamp
 }
 
-fn modification_time(metadata: &std::fs::Metadata) -> Option<Duration> {
-    metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()
+/// What tells one version of a file from another, without reading it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct FileVersion {
+    size: u64,
+    /// Not every file system records this.
+    modified: Option<SystemTime>,
+}
+
+/// The version of a file, or `None` if there is no such file.
+pub(crate) fn version(file: &Path) -> Option<FileVersion> {
+    let metadata = file.metadata().ok()?;
+    Some(FileVersion {
+        size: metadata.len(),
+        modified: metadata.modified().ok(),
+    })
 }
 
 /// The entries of a folder, sorted. A folder that cannot be read has none.

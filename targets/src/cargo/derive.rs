@@ -8,13 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use cargo_metadata::{
-    Artifact, ArtifactDebuginfo, BuildScript, DependencyKind, Metadata, NodeDep, PackageId,
-    camino::Utf8PathBuf,
-};
+use cargo_metadata::{Artifact, BuildScript, DependencyKind, Metadata, NodeDep, PackageId};
 
 use super::{
     Cargo, Package, Request,
+    artifact::{crate_file, looks_like_build_tool},
     manifest::{Lto, Manifest},
     messages::Messages,
 };
@@ -42,7 +40,7 @@ pub(super) struct Derivation<'a> {
     pub(super) dev_features: DevFeatures,
 }
 
-/// A library as cargo built it for the target.
+/// A library that cargo built.
 struct BuiltLibrary<'a> {
     artifact: &'a Artifact,
     /// The file to give `--extern`.
@@ -237,21 +235,34 @@ impl Derivation<'_> {
         }
     }
 
-    /// A package's library as built for the target. It may also have been built for a build script.
+    /// A package's library as this package uses it. It may also have been built for a build script.
     fn built_library(&self, package: &PackageId) -> Option<BuiltLibrary<'_>> {
         let mut candidates = Vec::new();
         for artifact in &self.messages.libraries {
             if artifact.package_id == *package
                 && let Some(file) = crate_file(artifact)
-                && (artifact.target.is_proc_macro() || self.request.is_for_target(&file))
+                && self.is_for_right_machine(artifact, &file)
             {
                 candidates.push(BuiltLibrary { artifact, file });
             }
         }
-        // cargo leaves debug information out of what it builds only for the host's use.
+        // On native, only the profile tells the two apart.
         candidates
             .into_iter()
-            .max_by_key(|built| built.artifact.profile.debuginfo != ArtifactDebuginfo::None)
+            .max_by_key(|built| !looks_like_build_tool(built.artifact))
+    }
+
+    /// Whether a library was built for the machine that this package needs it for.
+    fn is_for_right_machine(&self, artifact: &Artifact, file: &Path) -> bool {
+        // A procedural macro is only ever built for the host, and native has no other machine.
+        if artifact.target.is_proc_macro() || !self.request.target.is_named() {
+            return true;
+        }
+        if self.package.is_proc_macro() {
+            !self.request.is_for_target(file)
+        } else {
+            self.request.is_for_target(file)
+        }
     }
 }
 
@@ -264,22 +275,4 @@ fn instruction_value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     let rest = line.trim().strip_prefix("cargo:")?;
     let instruction = rest.strip_prefix(':').unwrap_or(rest);
     instruction.strip_prefix(key)?.strip_prefix('=')
-}
-
-/// The file to give `--extern`. cargo links a selected library into the profile's folder, where
-/// a later build replaces it, so the copy beside its metadata is preferred.
-fn crate_file(artifact: &Artifact) -> Option<PathBuf> {
-    if let Some(metadata) = file_with_extension(artifact, "rmeta") {
-        let beside_metadata = metadata.with_extension("rlib");
-        if beside_metadata.exists() {
-            return Some(beside_metadata.into());
-        }
-    }
-    let file = file_with_extension(artifact, "rlib").or(artifact.filenames.first())?;
-    Some(Path::new(file).to_owned())
-}
-
-fn file_with_extension<'a>(artifact: &'a Artifact, extension: &str) -> Option<&'a Utf8PathBuf> {
-    let mut files = artifact.filenames.iter();
-    files.find(|file| file.extension() == Some(extension))
 }

@@ -5,6 +5,7 @@
 //! cargo does not get that far, [`fallback`] builds what it can and [`derive`](mod@derive) works the
 //! flags out. Either way, [`describe`] makes the build from them.
 
+mod artifact;
 mod build;
 mod command;
 mod derive;

@@ -51,6 +51,11 @@ unexpected_cfgs = { level = "warn", check-cfg = ["cfg(from_workspace)"] }
 [profile.dev]
 panic = "abort"
 
+# Otherwise `cargo build` gives a selected macro debug information and `cargo test` does not,
+# which changes nothing but the hash in its file's name.
+[profile.dev.package.macros]
+debug = true
+
 [profile.test]
 debug-assertions = false
 
@@ -122,7 +127,8 @@ impl Fixture {
         fixture.write("build.rs", TOP_BUILD_SCRIPT);
         fixture.write("tests/empty.rs", "");
         fixture.package("macros", "macros", MACROS_MANIFEST);
-        fixture.package("native-sys", "native-sys", "");
+        let both_types = "[lib]\ncrate-type = ['lib', 'cdylib']";
+        fixture.package("native-sys", "native-sys", both_types);
         fixture.write("native-sys/build.rs", SYS_BUILD_SCRIPT);
         for name in [
             "real",
@@ -265,7 +271,10 @@ fn derived_flags_are_cargo_s_on_the_host() {
         extern_names(&build),
         "alias helper macros native_sys on_unix through_feature top turned_on weak"
     );
-    assert_eq!(build.features, ["asked", "default", "first"]);
+    assert_eq!(
+        build.features,
+        ["asked", "default", "first", "through-feature"]
+    );
     assert_has_values(
         &build,
         &[
@@ -281,6 +290,9 @@ fn derived_flags_are_cargo_s_on_the_host() {
 
     let build = fixture.compare("macros", "native", Profile::Test);
     assert_has_values(&build, &["proc_macro", "configured", "cfg(from_package)"]);
+
+    let build = fixture.compare("native-sys", "native", Profile::Test);
+    assert_has_values(&build, &["only_in_sys", "link-arg=-Lonly-for-sys"]);
 }
 
 #[test]
@@ -305,4 +317,13 @@ fn derived_flags_are_cargo_s_on_another_target() {
 fn derived_flags_are_cargo_s_in_the_release_profile() {
     let build = Fixture::new().compare("top", "native", Profile::Release);
     assert_has_values(&build, &["lto=thin"]);
+}
+
+#[test]
+fn derived_flags_are_cargo_s_when_its_configuration_names_a_target() {
+    let fixture = Fixture::new();
+    let config = CARGO_CONFIG.replace("[build]", "[build]\ntarget = 'wasm32-wasip1'");
+    fixture.write(".cargo/config.toml", &config);
+    let build = fixture.compare("top", "native", Profile::Test);
+    assert!(extern_names(&build).contains("on_unix"));
 }
