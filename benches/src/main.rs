@@ -12,7 +12,7 @@ mod wasm_runner;
 
 use std::{env, process::ExitCode};
 
-use rows::Row;
+use self::rows::Row;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 

@@ -2,88 +2,114 @@
 
 use dtrun_tests::{Project, block};
 use proptest::prelude::*;
+use serde_json::Value;
 
 use crate::{readme, seeded};
 
 #[test]
 fn neighbours_cannot_reach_each_other() {
-    let project = readme(include_str!("../fixtures/batching/neighbours.md")).package(
-        ".",
-        "planter",
-        "",
-        include_str!("../fixtures/batching/planter.rs.txt"),
-    );
+    let text = include_str!("../fixtures/batching/neighbours.md");
+    let library = include_str!("../fixtures/batching/planter.rs.txt");
+    let project = readme(text).package(".", "planter", "", library);
     project.check("README.md --platform all -j1", 26);
     project.check("README.md --isolate --fresh", 13);
 }
 
 #[test]
 fn lints_about_visibility_are_as_in_a_crate_of_one_s_own() {
-    let failing = "<!-- => failed compile-error -->\n";
-    let text = [
-        failing.into(),
-        block(
-            "",
-            "#![deny(warnings)]\npub trait Chime { async fn chime(&self); }\nfn main() {}",
-        ),
-        failing.into(),
-        block(
-            "",
-            "#![deny(warnings)]\npub(crate) struct Rope;\npub fn rope() -> Rope { Rope }\nfn main() {}",
-        ),
-        block("", "#![deny(warnings)]\nfn main() {}"),
-    ];
-    readme(text.concat()).check("-j1", 3);
+    let text = r"
+<!-- => failed compile-error -->
+```rust
+#![deny(warnings)]
+pub trait Chime { async fn chime(&self); }
+fn main() {}
+```
+
+<!-- => failed compile-error -->
+```rust
+#![deny(warnings)]
+pub(crate) struct Rope;
+pub fn rope() -> Rope { Rope }
+fn main() {}
+```
+
+```rust
+#![deny(warnings)]
+fn main() {}
+```
+";
+    readme(text).check("-j1", 3);
 }
 
-/// A library that needs a symbol, which `provider` has and `relay` passes on. `comparer` has an `impl`
-/// that makes a comparison with `u8` ambiguous.
-fn with_libraries(text: String) -> Project {
-    let library = "extern \"C\" { fn strike() -> u8; }\n\
-                   #[inline] pub fn ring() -> u8 { unsafe { strike() } }\n\
-                   #[macro_export] macro_rules! here { () => { module_path!() } }\n\
-                   #[macro_export] macro_rules! entry { () => { fn main() { panic!() } } }";
-    let dependencies =
-        ["provider", "relay", "comparer"].map(|name| format!("{name} = {{ path = \"{name}\" }}\n"));
-    let comparer =
-        "pub struct C; impl PartialEq<C> for u8 { fn eq(&self, _: &C) -> bool { true } }";
+/// A package `bell` with this README. Its library needs a symbol, which `provider` has and `relay`
+/// passes on. `comparer` has an `impl` that makes a comparison with `u8` ambiguous.
+fn with_libraries(text: &str) -> Project {
+    let bell_manifest = r#"
+[dev-dependencies]
+provider = { path = "provider" }
+relay = { path = "relay" }
+comparer = { path = "comparer" }
+"#;
+    let bell = r#"
+extern "C" { fn strike() -> u8; }
+
+#[inline]
+pub fn ring() -> u8 { unsafe { strike() } }
+
+#[macro_export]
+macro_rules! here { () => { module_path!() } }
+
+#[macro_export]
+macro_rules! entry { () => { fn main() { panic!() } } }
+"#;
+    let provider = r#"
+#[no_mangle]
+pub extern "C" fn strike() -> u8 { 8 }
+"#;
+    let relay_manifest = r#"
+[dependencies]
+provider = { path = "../provider" }
+"#;
+    let comparer = r"
+pub struct C;
+impl PartialEq<C> for u8 {
+    fn eq(&self, _: &C) -> bool { true }
+}
+";
     readme(text)
-        .package(
-            ".",
-            "bell",
-            &format!("[dev-dependencies]\n{}", dependencies.concat()),
-            library,
-        )
-        .package(
-            "provider",
-            "provider",
-            "",
-            "#[no_mangle] pub extern \"C\" fn strike() -> u8 { 8 }",
-        )
-        .package(
-            "relay",
-            "relay",
-            "[dependencies]\nprovider = { path = \"../provider\" }",
-            "use provider as _;",
-        )
+        .package(".", "bell", bell_manifest, bell)
+        .package("provider", "provider", "", provider)
+        .package("relay", "relay", relay_manifest, "use provider as _;")
         .package("comparer", "comparer", "", comparer)
 }
 
 #[test]
 fn a_crate_that_only_a_neighbour_names_lends_nothing() {
     for lender in ["provider", "relay"] {
-        let text = [
-            block(
-                "expect=runs",
-                &format!("use {lender} as _;\nassert_eq!(bell::ring(), 8);"),
-            ),
-            "<!-- => failed compile-error -->\n".into(),
-            block("expect=runs", "assert_eq!(bell::ring(), 8);"),
-            block("compile_fail", "use comparer as _;\nlet _: u8 = ();"),
-            "<!-- => failed compiled -->\n".into(),
-            block("compile_fail", "assert!(1u8 == \"1\".parse().unwrap());"),
-        ];
-        let project = with_libraries(text.concat());
+        let text = format!(
+            r#"
+```rust expect=runs
+use {lender} as _;
+assert_eq!(bell::ring(), 8);
+```
+
+<!-- => failed compile-error -->
+```rust expect=runs
+assert_eq!(bell::ring(), 8);
+```
+
+```rust compile_fail
+use comparer as _;
+let _: u8 = ();
+```
+
+<!-- => failed compiled -->
+```rust compile_fail
+assert!(1u8 == "1".parse().unwrap());
+```
+"#
+        );
+        let project = with_libraries(&text);
         project.check("README.md -j1", 4);
         project.check("README.md -j1 --untrusted", 4);
     }
@@ -91,33 +117,41 @@ fn a_crate_that_only_a_neighbour_names_lends_nothing() {
 
 #[test]
 fn a_shared_library_that_only_a_neighbour_links_lends_nothing() {
-    let script = r#"fn main() {
-        let out = std::env::var("OUT_DIR").unwrap();
-        std::fs::write(format!("{out}/c.c"), "char strike(void) { return 8; }").unwrap();
-        assert!(std::process::Command::new("cc").args(["-shared", "-o", "libclapper.so", "c.c"]).current_dir(&out).status().unwrap().success());
-        println!("cargo::rustc-link-search=native={out}");
-    }"#;
-    let text = [
-        block(
-            "expect=runs",
-            "use provider as _;\nassert_eq!(bell::ring(), 8);",
-        ),
-        "<!-- => failed compile-error -->\n".into(),
-        block("expect=runs", "assert_eq!(bell::ring(), 8);"),
-    ];
-    let project = with_libraries(text.concat())
+    let script = r#"
+fn main() {
+    let out = std::env::var("OUT_DIR").unwrap();
+    std::fs::write(format!("{out}/c.c"), "char strike(void) { return 8; }").unwrap();
+    let mut cc = std::process::Command::new("cc");
+    cc.args(["-shared", "-o", "libclapper.so", "c.c"]).current_dir(&out);
+    assert!(cc.status().unwrap().success());
+
+    println!("cargo::rustc-link-search=native={out}");
+    // The second run adds a line here.
+}
+"#;
+    let text = r"
+```rust expect=runs
+use provider as _;
+assert_eq!(bell::ring(), 8);
+```
+
+<!-- => failed compile-error -->
+```rust expect=runs
+assert_eq!(bell::ring(), 8);
+```
+";
+    // First the library asks for the shared library itself, and then its build script does.
+    let provider = r#"#[link(name = "clapper")] extern "C" {}"#;
+    let project = with_libraries(text)
         .file("provider/build.rs", script)
-        .file(
-            "provider/src/lib.rs",
-            "#[link(name = \"clapper\")] extern \"C\" {}",
-        );
+        .file("provider/src/lib.rs", provider);
     project.check("README.md -j1", 2);
 
     project.write("provider/src/lib.rs", "");
     project.edit(
         "provider/build.rs",
-        "={out}\");",
-        "={out}\\ncargo::rustc-link-lib=clapper\");",
+        "// The second run adds a line here.",
+        r#"println!("cargo::rustc-link-lib=clapper");"#,
     );
     project.check("README.md -j1", 2);
 }
@@ -136,6 +170,7 @@ fn a_block_that_must_be_alone_gets_no_batched_outcome_from_the_cache() {
     assert_eq!(project.check("-j1 --isolate", 2).summary("cache_hits"), 1);
 }
 
+/// The directives that a random block may have. Those that are listed twice are drawn more often.
 const WORDS: [&str; 10] = [
     "scope=inherited",
     "standalone_crate",
@@ -149,6 +184,7 @@ const WORDS: [&str; 10] = [
     "expect=runs scope=env:e",
 ];
 
+/// The code that a random block may have. Many of these could help or harm another in one crate.
 const CODE: [&str; 30] = [
     "use provider as _; assert_eq!(bell::ring(), 8);",
     "use relay as _;",
@@ -156,10 +192,19 @@ const CODE: [&str; 30] = [
     "use comparer as _; let a: u8 = ();",
     "assert_eq!(bell::here!(), \"rust_out\");",
     "bell::entry!();",
-    "#![deny(warnings)]\npub trait Chime { async fn chime(&self); }\nfn main() {}",
-    "#![deny(private_interfaces)]\npub(crate) struct Rope;\npub fn rope() -> Rope { Rope }\nfn main() {}",
-    "#![deny(unreachable_pub)]\npub struct Open;\nfn main() {}",
-    "#![deny(missing_debug_implementations)]\npub struct Plain;\nfn main() {}",
+    "#![deny(warnings)]
+     pub trait Chime { async fn chime(&self); }
+     fn main() {}",
+    "#![deny(private_interfaces)]
+     pub(crate) struct Rope;
+     pub fn rope() -> Rope { Rope }
+     fn main() {}",
+    "#![deny(unreachable_pub)]
+     pub struct Open;
+     fn main() {}",
+    "#![deny(missing_debug_implementations)]
+     pub struct Plain;
+     fn main() {}",
     "struct Buoy; assert_eq!(Buoy.lights(), 1);",
     "impl Buoy { fn lights(&self) -> u8 { 1 } }",
     "fn stop() -> ! { std::process::exit(0) } stop();",
@@ -177,27 +222,48 @@ const CODE: [&str; 30] = [
     "assert!(module_path!().contains(\"::\"));",
     "#[unsafe(no_mangle)] extern \"C\" fn symbol() {}",
     "unsafe extern \"C\" { fn symbol(); } unsafe { symbol() }",
-    "macro_rules! m { () => { struct L; impl PartialEq<L> for u8 { fn eq(&self, _: &L) -> bool { true } } } } m!();",
+    "macro_rules! m {
+         () => {
+             struct L;
+             impl PartialEq<L> for u8 { fn eq(&self, _: &L) -> bool { true } }
+         };
+     }
+     m!();",
     "assert!(1u8 == \"1\".parse().unwrap());",
     "fn main() -> std::process::ExitCode { 3.into() }",
 ];
+
+/// Runs dtrun, and gives what must be the same for each block however it was built.
+fn outcomes(project: &Project, args: &str) -> Vec<[Value; 5]> {
+    let mut outcomes = Vec::new();
+    for block in project.json(args).events("block") {
+        let fields = ["line", "status", "reason", "ran", "at"];
+        outcomes.push(fields.map(|field| block[field].clone()));
+    }
+    outcomes
+}
 
 proptest! {
     #![proptest_config(seeded(10))]
 
     #[test]
-    fn batched_isolated_and_cached_runs_agree(blocks in prop::collection::vec((0..WORDS.len(), 0..CODE.len()), 20)) {
-        let project = with_libraries(blocks.into_iter().map(|(words, code)| block(WORDS[words], CODE[code])).collect::<String>());
-        let outcome = |args| {
-            let blocks = project.json(args).events("block");
-            blocks.iter().map(|block| ["line", "status", "reason", "ran", "at"].map(|field| block[field].clone())).collect::<Vec<_>>()
-        };
+    fn batched_isolated_and_cached_runs_agree(
+        blocks in prop::collection::vec((0..WORDS.len(), 0..CODE.len()), 20)
+    ) {
+        let mut text = String::new();
+        for (words, code) in blocks {
+            text.push_str(&block(WORDS[words], CODE[code]));
+        }
+        let project = with_libraries(&text);
+
         // The batches come first, so that the cache has outcomes which `--isolate` must not take.
-        let batched = outcome("README.md -j1");
-        let alone = outcome("README.md --isolate");
+        let batched = outcomes(&project, "README.md -j1");
+        let alone = outcomes(&project, "README.md --isolate");
         prop_assert_eq!(alone.len(), 20);
         prop_assert_eq!(&batched, &alone);
-        prop_assert_eq!(&outcome("README.md -j1"), &alone);
-        prop_assert_eq!(&outcome("README.md --isolate"), &alone);
+
+        // These two come from the cache.
+        prop_assert_eq!(&outcomes(&project, "README.md -j1"), &alone);
+        prop_assert_eq!(&outcomes(&project, "README.md --isolate"), &alone);
     }
 }

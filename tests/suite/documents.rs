@@ -4,11 +4,14 @@ use dtrun_tests::block;
 
 use crate::readme;
 
+/// Requires the verdicts that a README of so many blocks states: alone, batched, then from the cache.
+#[track_caller]
 fn holds_every_way(text: &str, blocks: usize) {
-    let project = readme(text).file(
-        "dtrun.toml",
-        "[bindings]\n\"README.md\" = 'let greeting = \"hello\";'",
-    );
+    let config = r#"
+[bindings]
+"README.md" = 'let greeting = "hello";'
+"#;
+    let project = readme(text).file("dtrun.toml", config);
     for how in ["--isolate --fresh", "", ""] {
         project.check(&format!("--platform all {how}"), 2 * blocks);
     }
@@ -34,18 +37,23 @@ fn borrows_are_checked_after_code_that_never_finishes() {
     let text = include_str!("../fixtures/scopes/borrows.md");
     holds_every_way(text, 17);
 
-    let setup = block(
-        "doctest:setup",
-        "fn load() -> ! { loop {} }\nlet name: String = load();",
-    );
-    let moved = block("", "drop(name);\nname.len();");
-    holds_every_way(
-        &format!(
-            "{setup}<!-- => failed compile-error at+2 -->\n{moved}{}",
-            block("", "name.len();")
-        ),
-        3,
-    );
+    let after_setup = r"
+```rust doctest:setup
+fn load() -> ! { loop {} }
+let name: String = load();
+```
+
+<!-- => failed compile-error at+2 -->
+```rust
+drop(name);
+name.len();
+```
+
+```rust
+name.len();
+```
+";
+    holds_every_way(after_setup, 3);
 }
 
 #[test]
@@ -69,21 +77,22 @@ fn every_form_of_transcript() {
 
 #[test]
 fn wrong_transcripts() {
-    holds_every_way(include_str!("../fixtures/transcripts/wrong.md"), 10);
-    let run = readme(include_str!("../fixtures/transcripts/wrong.md")).run("README.md:2 --verbose");
-    run.says("- 3\n  + 2")
+    let text = include_str!("../fixtures/transcripts/wrong.md");
+    holds_every_way(text, 10);
+    readme(text)
+        .run("README.md:2 --verbose")
+        .says("- 3\n  + 2")
         .says("- 5\n  + 4")
         .says("wrong 2> 2 + 2");
 }
 
 #[test]
 fn a_chain_may_be_deeper_than_rustc_s_usual_stack() {
-    let members = (1..800).map(|n| block("", &format!("let n = n + 1; assert_eq!(n, {n});")));
-    let text = format!(
-        "<!-- doctest:default scope=inherited expect=runs -->\n\n{}{}",
-        block("", "let n = 0;"),
-        members.collect::<String>()
-    );
+    let mut text = String::from("<!-- doctest:default scope=inherited expect=runs -->\n\n");
+    text.push_str(&block("", "let n = 0;"));
+    for n in 1..800 {
+        text.push_str(&block("", &format!("let n = n + 1; assert_eq!(n, {n});")));
+    }
     assert_eq!(readme(text).check("", 800).summary("ran"), 800);
 }
 
@@ -98,24 +107,25 @@ fn unexpected_warnings_are_counted() {
     let project =
         readme(block("", "#[deprecated] fn old() {}\nold();") + &block("", "let unused = 1;"));
     let run = project.check("", 2);
-    assert_eq!(
-        (run.summary("warnings"), run.problems("warning")),
-        (1.into(), vec!["README.md:1".to_owned()])
-    );
+    assert_eq!(run.summary("warnings"), 1);
+    assert_eq!(run.problems("warning"), ["README.md:1"]);
     project.run("--deny-warnings").exits(1);
 }
 
 #[test]
 fn all_mistakes_are_shown_at_once() {
-    let blocks = [
+    let mut text = String::new();
+    for wrong_directives in [
         "doctest:shuffle",
         "expect=run",
         "platform=wasm32-wasi1",
         "features=a",
         "doctest:setup scope=nested",
-    ];
-    let text =
-        blocks.map(|words| block(words, "")).concat() + "<!-- doctest:default expect=runs -->\n";
+    ] {
+        text.push_str(&block(wrong_directives, ""));
+    }
+    // A default must come before the blocks.
+    text.push_str("<!-- doctest:default expect=runs -->\n");
     let run = readme(text).json("");
     run.exits(2)
         .says("did you mean `runs`?")
