@@ -1,6 +1,6 @@
 //! `fmt`, `--bless` and `adopt` change what they are asked to, and no other byte.
 
-use std::os::unix::fs::PermissionsExt;
+use std::{fmt::Write, os::unix::fs::PermissionsExt};
 
 use dtrun_tests::block;
 use proptest::prelude::*;
@@ -9,6 +9,18 @@ use crate::{project, readme, seeded};
 
 fn as_windows_saves(text: &str) -> String {
     format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
+/// The two versions of a text in which each change is written `«old|new»`.
+fn old_and_new(text: &str) -> [String; 2] {
+    let mut old = String::new();
+    let mut new = String::new();
+    for part in text.split(['«', '»']) {
+        let (old_part, new_part) = part.split_once('|').unwrap_or((part, part));
+        old.push_str(old_part);
+        new.push_str(new_part);
+    }
+    [old, new]
 }
 
 #[test]
@@ -69,20 +81,10 @@ fn format_true_formats_doc_comments_before_each_run() {
 fn bless_rewrites_only_wrong_expected_text() {
     let text = "1. ```rust\n   1> (7, 8)\n   // why\n   (..., «0|8»)\n   2> [1,2]\n   [ 1,2 ]\n   3> panic!(\"new\")\n   ** panic: «old|new»\n   4> println!(\"# a\")\n   «?|## a»\n   ```\n\n\
                 ```rust\nprintln!(\"took 3s\\nend\");\n```\n\n```text doctest:output\ntook [..]\n«start|end»\n```\n";
-    let version = |new: bool| {
-        as_windows_saves(
-            &text
-                .split(['«', '»'])
-                .map(|part| {
-                    part.split_once('|')
-                        .map_or(part, |both| if new { both.1 } else { both.0 })
-                })
-                .collect::<String>(),
-        )
-    };
-    let project = readme(version(false));
+    let [old, new] = old_and_new(text);
+    let project = readme(as_windows_saves(&old));
     project.run("--bless --platform all").exits(0);
-    assert_eq!(project.read("README.md"), version(true));
+    assert_eq!(project.read("README.md"), as_windows_saves(&new));
 }
 
 #[test]
@@ -104,13 +106,27 @@ fn bless_accepts_no_limit_crash_or_difference_between_platforms() {
     assert_eq!(project.read("README.md"), text);
 }
 
+/// A prompt that prints a line, and whose value is a list.
+fn prompt_code() -> impl Strategy<Value = String> {
+    let printed = "([a-c#/\"][a-c# /\"]{0,4})?";
+    let list = prop::collection::vec(any::<Option<(i8, char)>>(), 0..12);
+    (printed, list).prop_map(|(printed, list)| {
+        format!("{{ println!({printed:?}); Vec::<Option<(i8, char)>>::from({list:?}) }}")
+    })
+}
+
 proptest! {
     #![proptest_config(seeded(3))]
 
     #[test]
-    fn bless_then_check_passes_and_a_second_bless_changes_nothing(values in prop::collection::vec(("([a-c#/\"][a-c# /\"]{0,4})?", prop::collection::vec(any::<Option<(i8, char)>>(), 0..12)), 8)) {
-        let prompt = |(at, (printed, list)): (usize, &(String, Vec<_>))| format!("{}> {{ println!({printed:?}); Vec::<Option<(i8, char)>>::from({list:?}) }}\n?\n", at + 1);
-        let project = readme(block("", &values.iter().enumerate().map(prompt).collect::<String>()));
+    fn bless_then_check_passes_and_a_second_bless_changes_nothing(
+        prompts in prop::collection::vec(prompt_code(), 8),
+    ) {
+        let mut transcript = String::new();
+        for (number, code) in (1..).zip(prompts) {
+            writeln!(transcript, "{number}> {code}\n?").unwrap();
+        }
+        let project = readme(block("", &transcript));
         project.run("--bless").exits(0);
         let blessed = project.read("README.md");
         project.check("--fresh", 1);

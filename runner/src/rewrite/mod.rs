@@ -5,7 +5,11 @@ pub(crate) mod adopt;
 pub(crate) mod bless;
 pub(crate) mod format;
 
-use std::io::{self, Write};
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
 
 use dtrun_document::edits::{Draft, draft};
 
@@ -17,6 +21,7 @@ pub(crate) use dtrun_document::edits::{Applied, Change, Rewrite};
 #[derive(Debug, Default)]
 pub(crate) struct Proposal {
     pub(crate) rewrites: Vec<Rewrite>,
+    /// A problem for each block that is left, which gives the reason.
     pub(crate) left: Vec<Problem>,
 }
 
@@ -31,26 +36,7 @@ impl Proposal {
 pub(crate) fn apply(rewrites: &[Rewrite]) -> Result<Applied, Error> {
     let (drafts, applied) = draft(rewrites);
     for Draft { file, text } in drafts {
-        let write = || {
-            let path = file.path.canonicalize()?;
-            if std::fs::read(&path)? != file.text.as_bytes() {
-                return Err(io::Error::other("it has changed since dtrun read it"));
-            }
-            let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-            new.write_all(text.as_bytes())?;
-            let metadata = path.metadata()?;
-            // Only root may keep another's ownership, and only root needs to.
-            #[cfg(unix)]
-            let _ = {
-                use std::os::unix::fs::MetadataExt;
-                std::os::unix::fs::fchown(new.as_file(), Some(metadata.uid()), Some(metadata.gid()))
-            };
-            new.as_file().set_permissions(metadata.permissions())?;
-            new.as_file().sync_all()?;
-            new.persist(&path)?;
-            Ok(())
-        };
-        write().map_err(Error::io(&file.shown))?;
+        replace_file(&file.path, &file.text, &text).map_err(Error::io(&file.shown))?;
     }
     Ok(applied)
 }
@@ -58,4 +44,40 @@ pub(crate) fn apply(rewrites: &[Rewrite]) -> Result<Applied, Error> {
 /// What [`apply`] would do.
 pub(crate) fn preview(rewrites: &[Rewrite]) -> Applied {
     draft(rewrites).1
+}
+
+/// Puts a file with the `new` text in place of one that still has the `old`.
+fn replace_file(path: &Path, old: &str, new: &str) -> io::Result<()> {
+    // A symbolic link stays, and the file that it leads to is replaced.
+    let path = path.canonicalize()?;
+    if fs::read(&path)? != old.as_bytes() {
+        return Err(io::Error::other("it has changed since dtrun read it"));
+    }
+    // A rename is atomic only within one file system, so the new file is made beside the old.
+    let folder = path.parent().unwrap_or(&path);
+    let mut replacement = tempfile::NamedTempFile::new_in(folder)?;
+    replacement.write_all(new.as_bytes())?;
+
+    let file = replacement.as_file();
+    let metadata = path.metadata()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may keep another's ownership, and only root needs to.
+        let _ = fchown(file, Some(metadata.uid()), Some(metadata.gid()));
+    }
+    file.set_permissions(metadata.permissions())?;
+    file.sync_all()?;
+    replacement.persist(&path)?;
+    Ok(())
+}
+
+/// These lines as the body of a fence, in which each ends with a line feed.
+fn body_of(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut body = String::new();
+    for line in lines {
+        body.push_str(line.as_ref());
+        body.push('\n');
+    }
+    body
 }
