@@ -1,4 +1,4 @@
-//! What stops a whole run.
+//! [`Error`]: what stops a whole run, and how the other crates' errors become one.
 
 use std::{
     io,
@@ -25,7 +25,7 @@ pub enum Error {
     #[error("{0}")]
     NoSources(String),
     /// Mistakes in directives or in `dtrun.toml`: all of them, each with its file and line.
-    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    #[error("{}", one_a_line(.0))]
     Parse(Vec<Problem>),
     /// A setting has a value that cannot be used.
     #[error("{0}")]
@@ -48,12 +48,18 @@ pub enum Error {
         "internal error: {0}\nThis is a bug in dtrun, and the run proves nothing. Please report it."
     )]
     Internal(String),
-    /// The run was interrupted.
+    /// The run was called off through its [`Cancel`](crate::Cancel).
     #[error("interrupted")]
     Interrupted,
 }
 
+fn one_a_line(problems: &[Problem]) -> String {
+    let lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    lines.join("\n")
+}
+
 impl Error {
+    /// For `map_err`: makes an I/O error into one that names its file.
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io {
             path: path.to_owned(),

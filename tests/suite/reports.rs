@@ -6,6 +6,14 @@ use dtrun_tests::block;
 
 use crate::{eventually, readme};
 
+/// A line of the human report without its `[0.123s] `, which differs from run to run.
+fn without_time(line: &str) -> String {
+    match (line.split_once('['), line.split_once("s] ")) {
+        (Some((before, _)), Some((_, after))) => format!("{before}{after}"),
+        _ => line.to_owned(),
+    }
+}
+
 #[test]
 fn a_failure_shows_its_source_and_how_to_rerun_it() {
     let project = readme(format!(
@@ -16,16 +24,7 @@ fn a_failure_shows_its_source_and_how_to_rerun_it() {
         )
     ));
     let run = project.run("--platform all --color never");
-    let timeless: Vec<_> = run
-        .exits(1)
-        .stderr
-        .lines()
-        .map(|line| {
-            line.split_once('[')
-                .zip(line.split_once("s] "))
-                .map_or(line.into(), |(a, b)| [a.0, b.1].concat())
-        })
-        .collect();
+    let timeless: Vec<_> = run.exits(1).stderr.lines().map(without_time).collect();
     assert_eq!(
         timeless.join("\n"),
         include_str!("../fixtures/reports/failure.txt").trim_end()
@@ -35,6 +34,37 @@ fn a_failure_shows_its_source_and_how_to_rerun_it() {
         .run("--platform all --message-format short")
         .says("README.md:5:2: error: expected this block to run, but it panicked: narrow [wasm32-wasip1]\n");
     assert_eq!(project.run("--quiet").exits(0).stderr, "");
+}
+
+#[test]
+fn the_rerun_command_is_quoted_for_a_shell() {
+    let project = crate::project().file("my notes.md", block("expect=runs", "panic!();"));
+    project
+        .run(". --allow-env $HOME")
+        .says("rerun: dtrun 'my notes.md:1' --platform native --allow-env '$HOME'\n");
+}
+
+#[test]
+fn the_log_shows_only_dtruns_own_events_on_standard_error() {
+    let project = || readme(block("expect=runs", "println!(\"a\");"));
+    let run = project().env("DTRUN_LOG", "trace").json("--platform all");
+    assert_eq!(run.exits(0).verdicts(), ["passed", "passed"]);
+    assert!(run.stderr.contains(" DEBUG dtrun"), "{}", run.stderr);
+    for line in run.stderr.lines() {
+        // A line starts with the time, the level and the module.
+        let module = line.split_whitespace().nth(2).unwrap();
+        assert!(module.starts_with("dtrun"), "{line}");
+    }
+
+    for level in ["", "off", "warn"] {
+        let run = project().env("DTRUN_LOG", level).json("list");
+        assert_eq!(run.exits(0).stderr, "");
+    }
+    project()
+        .env("DTRUN_LOG", "loud")
+        .run("")
+        .exits(2)
+        .says("DTRUN_LOG must be `off`, `error`, `warn`, `info`, `debug` or `trace`, not `loud`");
 }
 
 #[test]

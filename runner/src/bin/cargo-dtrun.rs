@@ -1,8 +1,9 @@
 //! `cargo dtrun`. cargo passes the subcommand's name as the first argument.
 
 fn main() -> std::process::ExitCode {
-    let args = std::env::args_os()
-        .enumerate()
-        .filter(|(at, arg)| *at != 1 || arg != "dtrun");
-    dtrun::cli::main(args.map(|(_, arg)| arg))
+    let mut args: Vec<_> = std::env::args_os().collect();
+    if args.get(1).is_some_and(|first| first == "dtrun") {
+        args.remove(1);
+    }
+    dtrun::cli::main(args)
 }

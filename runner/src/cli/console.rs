@@ -1,8 +1,6 @@
-//! The standard streams. Text from documents and blocks must stay text on its way out: it may
-//! hold terminal escapes, or lines that a CI runner would take for commands.
+//! [`Console`]: the standard streams, and the progress bar that shares a terminal with them.
 
 use std::{
-    fmt::Write as _,
     io::{self, IsTerminal, Write},
     sync::{
         OnceLock,
@@ -11,64 +9,22 @@ use std::{
     time::Duration,
 };
 
-use dtrun_sandbox::Cancel;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::inert::without_commands;
+use crate::Cancel;
+
+const SPINNER: &str = "{spinner} {wide_msg}";
+const BAR: &str = "{msg:>12} [{elapsed:>3}] [{bar:30}] {pos}/{len}";
+
+/// Everything that the command prints goes through here, so that nothing garbles the progress bar.
 pub(super) struct Console {
     color: anstream::ColorChoice,
+    /// It is thrown when a write fails, since there is no use in going on unread.
     cancel: Cancel,
     is_closed: AtomicBool,
+    /// It is made on first use, and only on a terminal.
     progress: OnceLock<ProgressBar>,
-}
-
-/// Makes control characters visible, all but tabs and line feeds.
-pub(super) fn inert(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
-        if reorders || character.is_control() && !matches!(character, '\n' | '\t') {
-            let _ = write!(safe, "{}", character.escape_unicode());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
-}
-
-/// [`inert`], on one line.
-pub(super) fn inline(text: impl std::fmt::Display) -> String {
-    inert(&text.to_string())
-        .lines()
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// Breaks the marks that GitHub, Azure and TeamCity obey anywhere in a line.
-pub(super) fn without_hash_commands(text: &str) -> String {
-    ["[", "vso[", "teamcity["]
-        .into_iter()
-        .fold(text.to_owned(), |text, name| {
-            text.replace(&format!("##{name}"), &format!("##\\{name}"))
-        })
-}
-
-/// GitHub also obeys `::name::` at the start of a line, after any white space.
-fn without_commands(text: &str) -> String {
-    let defuse = |line: &str| {
-        let is_command = line.contains("::")
-            && anstream::adapter::strip_str(line)
-                .to_string()
-                .trim_start()
-                .strip_prefix("::")
-                .is_some_and(|rest| rest.contains("::"));
-        if is_command {
-            line.replacen("::", "\\::", 1)
-        } else {
-            line.to_owned()
-        }
-    };
-    without_hash_commands(&text.split('\n').map(defuse).collect::<Vec<_>>().join("\n"))
 }
 
 impl Console {
@@ -91,20 +47,9 @@ impl Console {
         self.is_closed.load(Ordering::Relaxed)
     }
 
-    fn write(&self, write: impl FnOnce() -> io::Result<()>) {
-        let result = match self.progress.get() {
-            Some(bar) => bar.suspend(write),
-            None => write(),
-        };
-        if result.is_err() {
-            self.is_closed.store(true, Ordering::Relaxed);
-            self.cancel.cancel();
-        }
-    }
-
     /// A line for programs, on standard output, exactly as given.
     pub(super) fn out(&self, line: &str) {
-        self.write(|| io::stdout().write_all(format!("{line}\n").as_bytes()));
+        self.write(io::stdout(), format!("{line}\n").as_bytes());
     }
 
     /// A line for people or editors, on standard output.
@@ -112,57 +57,59 @@ impl Console {
         self.out(&without_commands(text));
     }
 
-    /// Styled text for people, on standard error. What it quotes must already be [`inert`].
+    /// Styled text for people, on standard error. What it quotes must already be
+    /// [`inert`](super::inert::inert).
     pub(super) fn say(&self, text: &str) {
-        let mut stream = anstream::AutoStream::new(Vec::new(), self.color);
-        let _ = writeln!(stream, "{}", without_commands(text));
-        self.write(|| io::stderr().write_all(&stream.into_inner()));
+        // The styles are kept or stripped in memory, so that the text goes out in one write.
+        let mut buffer = anstream::AutoStream::new(Vec::new(), self.color);
+        let _ = writeln!(buffer, "{}", without_commands(text));
+        self.write(io::stderr(), &buffer.into_inner());
     }
 
-    /// Shows on a terminal what is going on, with a bar if it can be counted.
-    pub(super) fn show_progress(&self, activity: &str, count: Option<(usize, usize)>) {
+    fn write(&self, mut stream: impl Write, bytes: &[u8]) {
+        let result = match self.progress.get() {
+            Some(bar) => bar.suspend(|| stream.write_all(bytes)),
+            None => stream.write_all(bytes),
+        };
+        if result.is_err() {
+            self.is_closed.store(true, Ordering::Relaxed);
+            self.cancel.cancel();
+        }
+    }
+
+    /// Shows on a terminal that something slow is going on.
+    pub(super) fn show_activity(&self, activity: &str) {
+        self.show(SPINNER, activity, 0, 0);
+    }
+
+    /// Shows on a terminal how much of something is done.
+    pub(super) fn show_progress(&self, activity: &str, done: usize, total: usize) {
+        self.show(BAR, activity, done, total);
+    }
+
+    fn show(&self, template: &str, activity: &str, done: usize, total: usize) {
         if !io::stderr().is_terminal() {
             return;
         }
         let bar = self.progress.get_or_init(ProgressBar::no_length);
-        if bar.is_finished() || bar.message() != activity {
-            let template = if count.is_some() {
-                "{msg:>12} [{elapsed:>3}] [{bar:30}] {pos}/{len}"
-            } else {
-                "{spinner} {wide_msg}"
-            };
+        let is_new_activity = bar.is_finished() || bar.message() != activity;
+        if is_new_activity {
+            let style = ProgressStyle::with_template(template).expect("a valid template");
             bar.reset();
-            bar.set_style(
-                ProgressStyle::with_template(template)
-                    .expect("a valid template")
-                    .progress_chars("=> "),
-            );
-            bar.set_length(count.map_or(0, |(_, total)| total as u64));
+            bar.set_style(style.progress_chars("=> "));
+            bar.set_length(total as u64);
             bar.set_message(activity.to_owned());
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        bar.set_position(count.map_or(0, |(done, _)| done as u64));
+        bar.set_position(done as u64);
     }
 
+    /// Clears the bar or the activity from the terminal.
     pub(super) fn hide_progress(&self) {
-        if let Some(bar) = self.progress.get() {
+        if let Some(bar) = self.progress.get()
+            && !bar.is_finished()
+        {
             bar.finish_and_clear();
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn escapes_and_commands_stay_text() {
-        let text = without_commands(&inert(
-            "a\x1b[2J\r::one::\n \t::two::\nx ##[three]\u{9b}\u{202e}",
-        ));
-        assert_eq!(
-            text,
-            "a\\u{1b}[2J\\u{d}::one::\n \t\\::two::\nx ##\\[three]\\u{9b}\\u{202e}"
-        );
     }
 }

@@ -1,10 +1,14 @@
 //! What a run tells its caller: a stream of [`Event`]s, and the [`Report`] that sums them up.
 
+mod blocks;
 mod summary;
 mod verdict;
 
+use std::fmt;
+
 use dtrun_document::text::Problem;
 
+pub use blocks::{Edit, EditKind, ListedBlock};
 pub use summary::{Protections, Summary};
 pub(crate) use verdict::BlockId;
 pub use verdict::{Failure, Finding, Skip, Status, Verdict};
@@ -26,8 +30,12 @@ pub enum Event<'a> {
     Verdict(&'a Verdict),
     /// A link, include or build is broken, or a block deserves a warning.
     Problem(&'a Problem),
-    /// The run is over.
+    /// The check is over.
     Summary(&'a Summary),
+    /// `list` has found a block.
+    Listed(&'a ListedBlock),
+    /// `bless`, `adopt` or `format` has changed a fence.
+    Edited(&'a Edit),
 }
 
 /// All that a run found.
@@ -50,20 +58,19 @@ impl Report {
 
     /// The verdicts of the blocks that failed.
     pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
-        self.verdicts
-            .iter()
-            .filter(|verdict| matches!(verdict.status, Status::Failed(_)))
+        self.verdicts.iter().filter(|verdict| verdict.is_failure())
     }
 }
 
 /// Each failure and problem on a line, then the totals: a message fit for `assert!`.
-impl std::fmt::Display for Report {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.failures()
-            .try_for_each(|verdict| writeln!(f, "{verdict}"))?;
-        self.problems
-            .iter()
-            .try_for_each(|problem| writeln!(f, "{problem}"))?;
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for verdict in self.failures() {
+            writeln!(f, "{verdict}")?;
+        }
+        for problem in &self.problems {
+            writeln!(f, "{problem}")?;
+        }
         self.summary.fmt(f)
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use dtrun_document::text::counted;
 
-use super::{Status, Verdict};
+use super::verdict::{Status, Verdict};
 
 /// The totals of a run. A block counts once on each platform.
 #[derive(Debug, Clone, Default)]
@@ -53,21 +53,28 @@ pub struct Protections {
 }
 
 impl Summary {
+    /// Adds a verdict to the totals.
     pub(crate) fn count(&mut self, verdict: &Verdict) {
         self.blocks += 1;
         match verdict.status {
             Status::Passed => {
                 self.passed += 1;
-                self.ran += usize::from(verdict.ran);
+                if verdict.ran {
+                    self.ran += 1;
+                }
             }
             Status::Failed(_) => self.failed += 1,
-            Status::Skipped(_) => return self.skipped += 1,
+            Status::Skipped(_) => {
+                // A skipped block is neither a hit nor a miss of the cache.
+                self.skipped += 1;
+                return;
+            }
         }
-        *if verdict.cached {
-            &mut self.cache_hits
+        if verdict.cached {
+            self.cache_hits += 1;
         } else {
-            &mut self.compiled
-        } += 1;
+            self.compiled += 1;
+        }
     }
 }
 

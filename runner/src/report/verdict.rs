@@ -33,9 +33,10 @@ pub struct Verdict {
     /// The prompts of a transcript that were checked, each with whether it was right.
     pub prompts: Vec<(Location, bool)>,
     /// Whether it fails as a deliberate fragment would, so that a brief report is enough.
-    pub(crate) is_fragment: bool,
+    pub is_fragment: bool,
     /// Whether it passed a run in which its `fn main` was never called.
     pub(crate) has_uncalled_main: bool,
+    /// Which block of the run it is about.
     pub(crate) block: BlockId,
 }
 
@@ -49,21 +50,31 @@ pub(crate) struct BlockId {
 }
 
 impl Verdict {
+    /// Whether the block failed.
+    pub fn is_failure(&self) -> bool {
+        matches!(self.status, Status::Failed(_))
+    }
+
     /// Where the error, panic or wrong expected text is.
     pub fn at(&self) -> Option<&Location> {
         self.findings.first()?.at.as_ref()
     }
 
+    /// Where to show one of its findings: at the finding's own place, else at the block's fence.
+    pub fn place_of<'a>(&'a self, finding: &'a Finding) -> &'a Location {
+        finding.at.as_ref().unwrap_or(&self.location)
+    }
+
     /// The findings as plain text.
     pub fn message(&self) -> String {
-        let paragraphs = self
-            .findings
-            .iter()
-            .flat_map(|finding| [&finding.message].into_iter().chain(&finding.diff));
-        paragraphs
-            .map(|text| text.trim_end())
-            .collect::<Vec<_>>()
-            .join("\n")
+        let mut paragraphs = Vec::new();
+        for finding in &self.findings {
+            paragraphs.push(finding.message.trim_end());
+            if let Some(diff) = &finding.diff {
+                paragraphs.push(diff.trim_end());
+            }
+        }
+        paragraphs.join("\n")
     }
 }
 

@@ -1,114 +1,145 @@
-//! GitHub Actions: an annotation for each failure, and a job summary.
+//! `--message-format github`: the report for people, an annotation for each failure, and a job
+//! summary, for GitHub Actions.
 
-use std::{env, fmt::Write as _, io::Write as _, path::Path};
+use std::{
+    env,
+    fmt::Write as _,
+    fs::File,
+    io::Write as _,
+    path::{Path, PathBuf},
+};
 
-use super::matrix::{Matrix, escaped};
+use super::{
+    format::ReportFormat,
+    human::Human,
+    matrix::{Matrix, markdown_escaped},
+};
 use crate::{
-    Error, Event, Location, Report, Status,
-    cli::console::{inert, without_hash_commands},
+    Config, Error, Event, Location, Report, Severity, Verdict,
+    cli::{
+        args::OutputArgs,
+        console::Console,
+        inert::{inert, truncated, without_hash_commands},
+    },
     files::paths,
 };
 
-/// GitHub drops a job summary of more than 1 MiB.
+/// How many failures a job summary lists. GitHub drops one of more than 1 MiB.
 const MOST_LISTED: usize = 200;
+/// How much of each of them it shows.
+const MOST_LISTED_BYTES: usize = 500;
+/// How much of a message an annotation shows.
+const MOST_ANNOTATION_BYTES: usize = 4000;
 
-fn data(text: &str) -> String {
+pub(super) struct Github<'a> {
+    /// It writes the job's log.
+    human: Human<'a>,
+    console: &'a Console,
+}
+
+impl<'a> Github<'a> {
+    pub(super) fn new(output: &'a OutputArgs, config: &Config, console: &'a Console) -> Self {
+        Self {
+            human: Human::new(output, config, console),
+            console,
+        }
+    }
+
+    /// Annotates each finding. An annotation is read by itself, so each has the block's help.
+    fn annotate_failure(&self, verdict: &Verdict) {
+        let reason = verdict.status.reason().unwrap_or_default();
+        let title = format!("dtrun: {reason} on {}", verdict.platform);
+        for finding in &verdict.findings {
+            let mut lines = vec![finding.message.as_str()];
+            lines.extend(finding.diff.as_deref());
+            lines.extend(verdict.help.iter().map(String::as_str));
+            let place = verdict.place_of(finding);
+            self.annotate(Severity::Error, place, &title, &lines.join("\n"));
+        }
+    }
+
+    fn annotate(&self, severity: Severity, at: &Location, title: &str, message: &str) {
+        let from_root = from_repository_root(&at.file);
+        let file = from_root.as_ref().unwrap_or(&at.file);
+        self.console.out(&format!(
+            "::{} file={},line={},col={},title={}::{}",
+            severity.as_str(),
+            escaped_property(&file.to_string_lossy()),
+            at.line,
+            at.column,
+            escaped_property(title),
+            escaped_data(truncated(message, MOST_ANNOTATION_BYTES))
+        ));
+    }
+}
+
+impl ReportFormat for Github<'_> {
+    fn event(&mut self, event: &Event) {
+        self.human.event(event);
+        match event {
+            Event::Verdict(verdict) if verdict.is_failure() => self.annotate_failure(verdict),
+            Event::Problem(problem) => {
+                self.annotate(problem.severity, problem.place(), "dtrun", &problem.message);
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds to the job summary, if the run has one.
+    fn finish(&self, report: &Report) -> Result<(), Error> {
+        let path = PathBuf::from(env::var_os("GITHUB_STEP_SUMMARY").unwrap_or_default());
+        if path.as_os_str().is_empty() {
+            return Ok(());
+        }
+        let mut file = File::options()
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(Error::io(&path))?;
+        file.write_all(job_summary(report).as_bytes())
+            .map_err(Error::io(&path))
+    }
+}
+
+/// GitHub wants a path from the repository's root, wherever the step runs.
+fn from_repository_root(file: &Path) -> Option<PathBuf> {
+    let root = PathBuf::from(env::var_os("GITHUB_WORKSPACE")?);
+    let root = root.canonicalize().ok()?;
+    let cwd = Path::new(".").canonicalize().ok()?;
+    let file = paths::normalized(&cwd.join(file));
+    Some(file.strip_prefix(root).ok()?.to_owned())
+}
+
+/// Text as the message of a workflow command.
+fn escaped_data(text: &str) -> String {
     without_hash_commands(&inert(text))
         .replace('%', "%25")
         .replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+/// Text as the value of a workflow command's property.
+fn escaped_property(text: &str) -> String {
+    escaped_data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-fn annotation(level: &str, at: &Location, title: &str, message: &str) -> String {
-    // GitHub wants a path from the repository's root, wherever the step runs.
-    let from_root = env::var_os("GITHUB_WORKSPACE").and_then(|root| {
-        let file = paths::normalized(&Path::new(".").canonicalize().ok()?.join(&at.file));
-        Some(
-            file.strip_prefix(Path::new(&root).canonicalize().ok()?)
-                .ok()?
-                .to_owned(),
-        )
-    });
-    let file = property(&from_root.as_ref().unwrap_or(&at.file).to_string_lossy());
-    format!(
-        "::{level} file={file},line={},col={},title={}::{}",
-        at.line,
-        at.column,
-        property(title),
-        data(&message[..message.floor_char_boundary(4000)])
-    )
-}
-
-pub(super) fn annotations(event: &Event) -> Vec<String> {
-    match event {
-        Event::Verdict(verdict) if matches!(verdict.status, Status::Failed(_)) => {
-            let title = format!(
-                "dtrun: {} on {}",
-                verdict.status.reason().unwrap_or_default(),
-                verdict.platform
-            );
-            let annotate = |finding: &crate::Finding| {
-                let lines: Vec<_> = [&finding.message]
-                    .into_iter()
-                    .chain(&finding.diff)
-                    .chain(&verdict.help)
-                    .map(String::as_str)
-                    .collect();
-                annotation(
-                    "error",
-                    finding.at.as_ref().unwrap_or(&verdict.location),
-                    &title,
-                    &lines.join("\n"),
-                )
-            };
-            verdict.findings.iter().map(annotate).collect()
-        }
-        Event::Problem(problem) => {
-            vec![annotation(
-                problem.severity.as_str(),
-                problem.place(),
-                "dtrun",
-                &problem.message,
-            )]
-        }
-        _ => Vec::new(),
+/// The totals, the matrix, the first failures and the notes, in Markdown.
+fn job_summary(report: &Report) -> String {
+    let mut items = Vec::new();
+    for verdict in report.failures().take(MOST_LISTED) {
+        items.push(verdict.to_string());
     }
-}
-
-pub(super) fn write_job_summary(report: &Report) -> Result<(), Error> {
-    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
-        return Ok(());
-    };
-    let mut text = format!(
-        "## dtrun\n\n{}\n\n{}\n",
-        report.summary,
-        Matrix::of(&report.verdicts).markdown()
-    );
-    let errors = report
-        .problems
-        .iter()
-        .filter(|problem| problem.severity == crate::Severity::Error)
-        .map(ToString::to_string);
-    for line in report
-        .failures()
-        .map(ToString::to_string)
-        .chain(errors)
-        .take(MOST_LISTED)
-        .chain(report.summary.notes.iter().cloned())
-    {
-        let _ = writeln!(
-            text,
-            "- {}",
-            escaped(&line[..line.floor_char_boundary(500)])
-        );
+    for problem in &report.problems {
+        if problem.severity == Severity::Error && items.len() < MOST_LISTED {
+            items.push(problem.to_string());
+        }
     }
-    let file = std::fs::File::options()
-        .append(true)
-        .create(true)
-        .open(&path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()))
-        .map_err(Error::io(Path::new(&path)))
+    items.extend_from_slice(&report.summary.notes);
+
+    let matrix = Matrix::of(&report.verdicts).markdown();
+    let mut text = format!("## dtrun\n\n{}\n\n{matrix}\n", report.summary);
+    for item in &items {
+        let item = markdown_escaped(truncated(item, MOST_LISTED_BYTES));
+        let _ = writeln!(text, "- {item}");
+    }
+    text
 }

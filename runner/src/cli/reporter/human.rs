@@ -1,102 +1,68 @@
-//! The report for people.
+//! `--message-format human`: the report for people.
 
-use std::time::Duration;
+use std::{fmt::Write, mem, time::Duration};
 
-use anstyle::{AnsiColor, Style};
-
-use super::{matrix::Matrix, snippet};
+use super::{
+    format::{ReportFormat, file_and_line, listed_line},
+    matrix::Matrix,
+    rerun::Rerun,
+    snippet,
+};
 use crate::{
-    Config, Event, Severity, Status, Summary, Verdict,
+    Config, Event, Location, Severity, Status, Summary, Verdict,
     cli::{
         args::OutputArgs,
-        console::{Console, inert, inline},
+        console::Console,
+        inert::{inline, truncated},
+        style::{
+            BAD, DOUBTFUL, GOOD, PLATFORM, error_line, failure_line, headed_line, status_line,
+        },
     },
 };
 
-pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
-const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
-const PLATFORM: Style = AnsiColor::Magenta.on_default().bold();
-
 /// How much of a failed block's output is shown, from its end, unless the report is verbose.
-const OUTPUT_LINES: usize = 20;
-
-fn headed(style: Style, word: &str, text: &str) -> String {
-    format!("{style}{word:>12}{style:#} {text}")
-}
-
-pub(in crate::cli) fn status_line(word: &str, text: &str) -> String {
-    headed(GOOD, word, text)
-}
-
-pub(in crate::cli) fn failure_line(word: &str, text: &str) -> String {
-    headed(BAD, word, text)
-}
+const MOST_OUTPUT_LINES: usize = 20;
+/// How much of each of those lines is shown.
+const MOST_OUTPUT_LINE_BYTES: usize = 500;
 
 pub(super) struct Human<'a> {
     output: &'a OutputArgs,
     console: &'a Console,
-    /// The flags that a rerun needs in order to give the same verdict.
-    rerun_flags: String,
+    rerun: Rerun,
+    /// The verdicts so far, for the table above the summary.
     matrix: Matrix,
-    /// The last failure in full, so that the same one on the next platform can be brief.
-    last: Option<(crate::Location, String, Option<crate::Location>)>,
+    /// The last failure, so that the same one on the next platform can be brief.
+    last_failure: Option<FailureIdentity>,
 }
 
-/// A word as a shell would need it written.
-fn quoted(word: impl std::fmt::Display) -> String {
-    let word = inline(word);
-    let is_plain = word
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_-./:,=@+".contains(c));
-    if is_plain {
-        word
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+/// What two failures have in common if the second needs no report of its own.
+#[derive(PartialEq, Eq)]
+struct FailureIdentity {
+    block: Location,
+    message: String,
+    at: Option<Location>,
+}
+
+impl ReportFormat for Human<'_> {
+    fn event(&mut self, event: &Event) {
+        let OutputArgs { quiet, verbose, .. } = *self.output;
+        match event {
+            Event::Activity(activity) if verbose => {
+                self.console.say(&status_line("", &inline(activity)));
+            }
+            Event::Activity(activity) if !quiet => self.console.show_activity(&inline(activity)),
+            Event::Progress { done, total } if !quiet => {
+                self.console.show_progress("Checking", *done, *total);
+            }
+            Event::Verdict(verdict) => self.verdict(verdict),
+            Event::Problem(problem) if !quiet || problem.severity == Severity::Error => {
+                self.console.say(&snippet::problem(problem));
+            }
+            Event::Summary(summary) => self.summary(summary),
+            Event::Listed(block) => self.console.out_text(&listed_line(block)),
+            _ => {}
+        }
     }
-}
-
-fn rerun_flags(config: &Config) -> String {
-    let cargo = &config.cargo;
-    let switches = [
-        (cargo.workspace, "--workspace"),
-        (cargo.all_features, "--all-features"),
-        (cargo.no_default_features, "--no-default-features"),
-        (cargo.release, "--release"),
-        (config.no_run, "--no-run"),
-        (config.untrusted, "--untrusted"),
-        (config.no_jail, "--no-jail"),
-        (config.grant.net, "--allow net"),
-        (config.grant.spawn, "--allow spawn"),
-    ];
-    let mut flags: Vec<_> = switches
-        .into_iter()
-        .filter(|(on, _)| *on)
-        .map(|(_, flag)| flag.to_owned())
-        .collect();
-    let paths = [
-        ("--manifest-path", cargo.manifest_path.as_slice()),
-        ("--target-dir", cargo.target_dir.as_slice()),
-        ("--allow-read", &config.grant.read),
-    ];
-    flags.extend(paths.into_iter().flat_map(|(flag, paths)| {
-        paths
-            .iter()
-            .map(move |path| format!("{flag} {}", quoted(path.display())))
-    }));
-    let words = [
-        ("-p", &cargo.packages[..]),
-        ("-F", &cargo.features),
-        ("--allow-env", &config.grant.env),
-        ("--edition", config.edition.as_slice()),
-    ];
-    flags.extend(words.into_iter().flat_map(|(flag, words)| {
-        words
-            .iter()
-            .map(move |word| format!("{flag} {}", quoted(word)))
-    }));
-    flags.extend(config.expect.map(|expect| format!("--expect {expect}")));
-    flags.iter().flat_map(|flag| [" ", flag]).collect()
 }
 
 impl<'a> Human<'a> {
@@ -104,205 +70,166 @@ impl<'a> Human<'a> {
         Self {
             output,
             console,
-            rerun_flags: rerun_flags(config),
+            rerun: Rerun::new(config),
             matrix: Matrix::default(),
-            last: None,
+            last_failure: None,
         }
-    }
-
-    pub(super) fn event(&mut self, event: &Event) {
-        let OutputArgs { quiet, verbose, .. } = *self.output;
-        match event {
-            Event::Activity(activity) if verbose => {
-                self.console.say(&headed(GOOD, "", &inline(activity)));
-            }
-            Event::Activity(activity) if !quiet => {
-                self.console.show_progress(&inline(activity), None);
-            }
-            Event::Progress { done, total } if !quiet => {
-                self.console
-                    .show_progress("Checking", Some((*done, *total)));
-            }
-            Event::Verdict(verdict) => self.verdict(verdict),
-            Event::Problem(problem) if !quiet || problem.severity == Severity::Error => {
-                self.console.say(&snippet::problem(problem));
-            }
-            Event::Summary(summary) => self.summary(summary),
-            _ => {}
-        }
-    }
-
-    pub(super) fn error(&self, message: &str) {
-        self.console.hide_progress();
-        self.console
-            .say(&format!("{BAD}error{BAD:#}: {}", inert(message).trim_end()));
     }
 
     fn verdict(&mut self, verdict: &Verdict) {
         self.matrix.add(verdict);
-        let (style, word) = match verdict.status {
-            Status::Failed(_) => (BAD, "FAIL"),
-            _ if !self.output.verbose => return,
-            Status::Passed => (GOOD, "PASS"),
-            Status::Skipped(_) => (DOUBTFUL, "SKIP"),
-        };
-        let place = format!(
-            "{}:{}",
-            verdict.location.file.display(),
-            verdict.location.line
-        );
-        let aside = match (verdict.status, verdict.status.reason()) {
-            (Status::Skipped(_), Some(reason)) => format!(" ({reason})"),
-            (Status::Passed, _) if !verdict.ran => " (only compiled)".to_owned(),
-            _ => String::new(),
-        };
-        let time = if verdict.cached {
-            " cached".to_owned()
-        } else {
-            seconds(verdict.duration, 3)
-        };
-        let title = inline(format_args!("{place} {}", verdict.title));
-        let mut lines = vec![headed(
-            style,
-            word,
-            &format!(
-                "[{time}] {PLATFORM}{}{PLATFORM:#} {}{aside}",
-                verdict.platform,
-                title.trim_end()
-            ),
-        )];
-        for (at, is_right) in verdict.prompts.iter().filter(|_| self.output.verbose) {
-            let prompt = inline(
-                at.excerpt
-                    .as_ref()
-                    .and_then(|line| line.text.get(line.marked.clone()))
-                    .unwrap_or_default(),
-            );
-            lines.push(if *is_right {
-                status_line("ok", &prompt)
-            } else {
-                failure_line("wrong", &prompt)
-            });
+        if !verdict.is_failure() && !self.output.verbose {
+            return;
         }
-        if word == "FAIL" {
-            let same = Some((
-                verdict.location.clone(),
-                verdict.message(),
-                verdict.at().cloned(),
-            ));
-            if std::mem::replace(&mut self.last, same.clone()) == same {
+        let mut lines = vec![headline(verdict)];
+        if self.output.verbose {
+            lines.extend(prompt_lines(verdict));
+        }
+        if verdict.is_failure() {
+            let identity = Some(FailureIdentity {
+                block: verdict.location.clone(),
+                message: verdict.message(),
+                at: verdict.at().cloned(),
+            });
+            if identity == self.last_failure {
                 lines[0].push_str(" (in the same way)");
+            } else if verdict.is_fragment && !self.output.verbose {
+                lines.push(brief_failure(verdict));
             } else {
-                lines.push(self.failure(verdict, &place));
+                lines.push(self.full_failure(verdict));
             }
+            self.last_failure = identity;
             lines.push(String::new());
         }
         self.console.say(&lines.join("\n"));
     }
 
-    fn failure(&self, verdict: &Verdict, place: &str) -> String {
-        let mut footer: Vec<_> = verdict
-            .help
-            .iter()
-            .map(|help| format!("help: {help}"))
-            .collect();
-        if verdict.is_fragment && !self.output.verbose {
-            let first = &verdict.findings[0];
-            let headline = inline(format_args!(
-                "{}: {}",
-                first.at.as_ref().unwrap_or(&verdict.location),
-                first.message
-            ));
-            return [format!("{BAD}error{BAD:#}: {headline}")]
-                .into_iter()
-                .chain(footer.iter().map(|help| format!("   = {help}")))
-                .collect::<Vec<_>>()
-                .join("\n");
+    /// Each finding with its source. Under the last come the block's output, the help, and how to
+    /// rerun it.
+    fn full_failure(&self, verdict: &Verdict) -> String {
+        let mut footer = Vec::new();
+        footer.extend(self.block_output(verdict));
+        for help in &verdict.help {
+            footer.push(format!("help: {help}"));
         }
-        let place = if place.starts_with('-') {
-            format!("./{place}")
-        } else {
-            place.to_owned()
-        };
-        footer.push(format!(
-            "rerun: dtrun {} --platform {}{}",
-            quoted(place),
-            verdict.platform,
-            self.rerun_flags
-        ));
+        footer.push(format!("rerun: {}", self.rerun.command(verdict)));
 
-        let output: Vec<_> = verdict.output.trim_end().lines().collect();
+        let mut drawn = Vec::new();
+        if let Some((last, earlier)) = verdict.findings.split_last() {
+            for finding in earlier {
+                drawn.push(snippet::finding(finding, verdict.place_of(finding), &[]));
+            }
+            drawn.push(snippet::finding(last, verdict.place_of(last), &footer));
+        }
+        drawn.join("\n")
+    }
+
+    /// What a failed block printed, under a heading, if it printed anything.
+    fn block_output(&self, verdict: &Verdict) -> Option<String> {
+        let lines: Vec<_> = verdict.output.trim_end().lines().collect();
+        if lines.is_empty() {
+            return None;
+        }
         let hidden = if self.output.verbose {
             0
         } else {
-            output.len().saturating_sub(OUTPUT_LINES)
+            lines.len().saturating_sub(MOST_OUTPUT_LINES)
         };
-        if !output.is_empty() {
-            let heading = if hidden > 0 {
-                format!("output, after {hidden} lines that `--verbose` shows:")
-            } else {
-                "output:".to_owned()
-            };
-            let lines = output[hidden..]
-                .iter()
-                .map(|line| format!("| {}", &line[..line.floor_char_boundary(500)]));
-            footer.insert(
-                0,
-                [heading]
-                    .into_iter()
-                    .chain(lines)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
+        let mut text = if hidden > 0 {
+            format!("output, after {hidden} lines that `--verbose` shows:")
+        } else {
+            "output:".to_owned()
+        };
+        for line in &lines[hidden..] {
+            let _ = write!(text, "\n| {}", truncated(line, MOST_OUTPUT_LINE_BYTES));
         }
-        let last = verdict.findings.len().saturating_sub(1);
-        let findings = verdict.findings.iter().enumerate();
-        findings
-            .map(|(at, finding)| {
-                snippet::finding(
-                    finding,
-                    &verdict.location,
-                    if at == last { &footer } else { &[] },
-                )
-            })
-            .collect::<Vec<_>>()
-            .join("\n")
+        Some(text)
     }
 
     fn summary(&mut self, summary: &Summary) {
         self.console.hide_progress();
-        let matrix = std::mem::take(&mut self.matrix);
+        let matrix = mem::take(&mut self.matrix);
         if self.output.quiet && summary.success {
             return;
         }
         let mut lines = Vec::new();
         if !self.output.quiet {
             lines.extend(matrix.terminal());
-            lines.extend(
-                summary
-                    .notes
-                    .iter()
-                    .map(|note| headed(DOUBTFUL, "Note", &inline(note))),
-            );
+            for note in &summary.notes {
+                lines.push(headed_line(DOUBTFUL, "Note", &inline(note)));
+            }
             let grants = &summary.protections.grants;
-            lines.extend(
-                (!grants.is_empty())
-                    .then(|| headed(DOUBTFUL, "Granted", &inline(grants.join(", ")))),
-            );
+            if !grants.is_empty() {
+                lines.push(headed_line(DOUBTFUL, "Granted", &inline(grants.join(", "))));
+            }
         }
-        lines.push(headed(
-            if summary.success { GOOD } else { BAD },
-            "Summary",
-            &format!("[{}] {summary}", seconds(summary.duration, 2)),
-        ));
+        let style = if summary.success { GOOD } else { BAD };
+        let totals = format!("[{}] {summary}", seconds(summary.duration, 2));
+        lines.push(headed_line(style, "Summary", &totals));
         self.console.say(&lines.join("\n"));
     }
 }
 
+/// The first line of a verdict: its status, time, platform and block.
+fn headline(verdict: &Verdict) -> String {
+    let (style, word) = match verdict.status {
+        Status::Passed => (GOOD, "PASS"),
+        Status::Failed(_) => (BAD, "FAIL"),
+        Status::Skipped(_) => (DOUBTFUL, "SKIP"),
+    };
+    let time = if verdict.cached {
+        " cached".to_owned()
+    } else {
+        seconds(verdict.duration, 3)
+    };
+    let place = file_and_line(&verdict.location);
+    let title = inline(format_args!("{place} {}", verdict.title));
+    let aside = match verdict.status {
+        Status::Skipped(_) => format!(" ({})", verdict.status.reason().unwrap_or_default()),
+        Status::Passed if !verdict.ran => " (only compiled)".to_owned(),
+        Status::Passed | Status::Failed(_) => String::new(),
+    };
+    let text = format!(
+        "[{time}] {PLATFORM}{}{PLATFORM:#} {}{aside}",
+        verdict.platform,
+        title.trim_end()
+    );
+    headed_line(style, word, &text)
+}
+
+/// A line for each prompt of a transcript that was checked.
+fn prompt_lines(verdict: &Verdict) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (at, is_right) in &verdict.prompts {
+        let prompt = inline(marked_text(at).unwrap_or_default());
+        if *is_right {
+            lines.push(status_line("ok", &prompt));
+        } else {
+            lines.push(failure_line("wrong", &prompt));
+        }
+    }
+    lines
+}
+
+/// The source text that a location points at.
+fn marked_text(at: &Location) -> Option<&str> {
+    let excerpt = at.excerpt.as_ref()?;
+    excerpt.text.get(excerpt.marked.clone())
+}
+
+/// The first error and the help, for a block that was probably never meant to compile.
+fn brief_failure(verdict: &Verdict) -> String {
+    let first = &verdict.findings[0];
+    let place = verdict.place_of(first);
+    let mut text = error_line(&inline(format_args!("{place}: {}", first.message)));
+    for help in &verdict.help {
+        let _ = write!(text, "\n   = help: {help}");
+    }
+    text
+}
+
+/// A time with so many decimal places, padded so that times of up to 99 seconds line up.
 fn seconds(duration: Duration, places: usize) -> String {
-    format!(
-        "{:width$.places$}s",
-        duration.as_secs_f64(),
-        width = places + 3
-    )
+    let width = places + 3;
+    format!("{:width$.places$}s", duration.as_secs_f64())
 }

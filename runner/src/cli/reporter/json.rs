@@ -1,14 +1,43 @@
-//! `--message-format json`. These types are the format, apart from dtrun's own.
+//! `--message-format json`: an object a line, on standard output.
+//!
+//! The types here are the format, as `docs/ci.md` gives it. They are apart from dtrun's own, so that
+//! those can change without changing it.
 
-use std::fmt::Write;
+use std::{fmt::Write, time::Duration};
 
-use dtrun_document::markdown::Block;
 use serde::Serialize;
 
-use crate::{Event, Location};
+use super::format::ReportFormat;
+use crate::{Event, ListedBlock, Location, Problem, Summary, Verdict, cli::console::Console};
 
+/// The version of the format. Adding a field or a type of line does not change it.
 const VERSION: u32 = 1;
 
+pub(super) struct Json<'a> {
+    console: &'a Console,
+}
+
+impl<'a> Json<'a> {
+    pub(super) fn new(console: &'a Console) -> Self {
+        Self { console }
+    }
+}
+
+impl ReportFormat for Json<'_> {
+    fn event(&mut self, event: &Event) {
+        let line = match event {
+            Event::Verdict(verdict) => Line::block(verdict),
+            Event::Problem(problem) => Line::problem(problem),
+            Event::Summary(summary) => Line::summary(summary),
+            Event::Listed(block) => Line::listed(block),
+            Event::Activity(_) | Event::Progress { .. } | Event::Edited(_) => return,
+        };
+        let json = serde_json::to_string(&line).expect("these types always serialize");
+        self.console.out(&inert_json(&json));
+    }
+}
+
+/// One line of the output.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 enum Line<'a> {
@@ -90,27 +119,9 @@ impl From<&Location> for Place {
     }
 }
 
-/// The same JSON, with escapes for what a terminal or a CI runner might act on.
-fn written(line: &Line) -> String {
-    let json = serde_json::to_string(line).expect("these types always serialize");
-    let mut safe = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character.is_control()
-            || matches!(character, '\u{2028}' | '\u{2029}')
-            || character == '#' && safe.ends_with('#')
-        {
-            let _ = write!(safe, "\\u{:04x}", u32::from(character));
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
-}
-
-pub(super) fn event(event: &Event) -> Option<String> {
-    let rounded = |duration: std::time::Duration| (duration.as_secs_f64() * 1e4).round() / 1e4;
-    Some(written(&match event {
-        Event::Verdict(verdict) => Line::Block {
+impl<'a> Line<'a> {
+    fn block(verdict: &'a Verdict) -> Self {
+        Self::Block {
             file: verdict.location.file.display().to_string(),
             line: verdict.location.line,
             platform: &verdict.platform,
@@ -123,15 +134,21 @@ pub(super) fn event(event: &Event) -> Option<String> {
             message: verdict.message(),
             help: &verdict.help,
             title: &verdict.title,
-            seconds: rounded(verdict.duration),
-        },
-        Event::Problem(problem) => Line::Problem {
+            seconds: rounded_seconds(verdict.duration),
+        }
+    }
+
+    fn problem(problem: &'a Problem) -> Self {
+        Self::Problem {
             severity: problem.severity.as_str(),
-            place: (&problem.location).into(),
+            place: Place::from(&problem.location),
             at: problem.at.as_ref().map(Place::from),
             message: &problem.message,
-        },
-        Event::Summary(summary) => Line::Summary {
+        }
+    }
+
+    fn summary(summary: &'a Summary) -> Self {
+        Self::Summary {
             version: VERSION,
             blocks: summary.blocks,
             passed: summary.passed,
@@ -151,20 +168,42 @@ pub(super) fn event(event: &Event) -> Option<String> {
                 untrusted: summary.protections.untrusted,
             },
             grants: &summary.protections.grants,
-            seconds: rounded(summary.duration),
-        },
-        Event::Activity(_) | Event::Progress { .. } => return None,
-    }))
+            seconds: rounded_seconds(summary.duration),
+        }
+    }
+
+    fn listed(block: &'a ListedBlock) -> Self {
+        Self::Listed {
+            file: block.location.file.display().to_string(),
+            line: block.location.line,
+            expect: block.expect.as_str(),
+            transcript: block.is_transcript,
+            title: &block.title,
+        }
+    }
 }
 
-/// A line of `dtrun list`.
-pub(in crate::cli) fn listed(block: &Block) -> String {
-    let at = &block.fence.at;
-    written(&Line::Listed {
-        file: at.file.shown.display().to_string(),
-        line: at.line(),
-        expect: block.expect.as_str(),
-        transcript: block.transcript.is_some(),
-        title: &block.title,
-    })
+/// A time in seconds, to four decimal places.
+fn rounded_seconds(duration: Duration) -> f64 {
+    (duration.as_secs_f64() * 1e4).round() / 1e4
+}
+
+/// The same JSON, with escapes for what a terminal or a CI runner might act on. Such characters can
+/// only be inside strings, where an escape means the same.
+fn inert_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        let needs_escape = match character {
+            '\u{2028}' | '\u{2029}' => true,
+            // The commands of several CI runners start with `##`.
+            '#' => safe.ends_with('#'),
+            _ => character.is_control(),
+        };
+        if needs_escape {
+            let _ = write!(safe, "\\u{:04x}", u32::from(character));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
 }

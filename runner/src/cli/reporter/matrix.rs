@@ -1,19 +1,44 @@
-//! The table of files and platforms.
+//! [`Matrix`]: the table of files and platforms, for a terminal or as Markdown.
 
-use std::{collections::BTreeMap, fmt::Write, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fmt::{Display, Write},
+    path::PathBuf,
+};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::human::{BAD, GOOD};
-use crate::{Status, Verdict, cli::console::inline};
+use crate::{
+    Status, Verdict,
+    cli::{
+        inert::inline,
+        style::{BAD, GOOD},
+    },
+};
 
+/// With its indent, the column of files is at least as wide as the word that heads other lines.
+const LEAST_NAME_WIDTH: usize = 10;
+
+/// A row for each file, and a column for each platform.
 #[derive(Debug, Default)]
 pub(super) struct Matrix {
+    /// The columns, in the order of their first verdicts.
     platforms: Vec<String>,
-    /// For each file, a cell by the number of its platform.
-    files: BTreeMap<PathBuf, BTreeMap<usize, Cell>>,
+    rows: BTreeMap<PathBuf, Row>,
 }
 
+/// A file's cells, by the numbers of their columns.
+#[derive(Debug, Default)]
+struct Row(BTreeMap<usize, Cell>);
+
+impl Row {
+    /// A file that has no verdict on a platform has an empty cell there.
+    fn cell(&self, column: usize) -> Cell {
+        self.0.get(&column).copied().unwrap_or_default()
+    }
+}
+
+/// The verdicts of one file on one platform.
 #[derive(Debug, Default, Clone, Copy)]
 struct Cell {
     passed: usize,
@@ -23,57 +48,55 @@ struct Cell {
 }
 
 impl Cell {
+    fn judged(self) -> usize {
+        self.passed + self.failed
+    }
+
     /// How many passed, of those that were judged.
     fn score(self) -> String {
-        if self.passed + self.failed == 0 {
+        if self.judged() == 0 {
             "-".into()
         } else {
-            format!("{}/{}", self.passed, self.passed + self.failed)
+            format!("{}/{}", self.passed, self.judged())
         }
     }
-}
 
-/// Text that Markdown shows as it is, also inside a table.
-pub(super) fn escaped(text: impl std::fmt::Display) -> String {
-    let text = inline(text);
-    let is_special = |(at, c): (usize, char)| {
-        "\\`*[]<>|&~$@!#:".contains(c) && c != ':'
-            || c == '_' && !text[..at].ends_with(char::is_alphanumeric)
-            || text[at..].starts_with("://")
-    };
-    text.char_indices()
-        .flat_map(|entry| {
-            is_special(entry)
-                .then_some('\\')
-                .into_iter()
-                .chain([entry.1])
-        })
-        .collect()
+    /// The score, with a mark and what it leaves out.
+    fn markdown(self) -> String {
+        let mut parts = Vec::new();
+        if self.judged() > 0 {
+            let mark = if self.failed > 0 { "❌" } else { "✅" };
+            parts.push(format!("{mark} {}", self.score()));
+        }
+        if self.passed > 0 && self.ran == 0 {
+            parts.push("not run".to_owned());
+        }
+        if self.skipped > 0 {
+            parts.push(format!("{} skipped", self.skipped));
+        }
+        if parts.is_empty() {
+            return self.score();
+        }
+        parts.join(", ")
+    }
 }
 
 impl Matrix {
     pub(super) fn of(verdicts: &[Verdict]) -> Self {
         let mut matrix = Self::default();
-        verdicts.iter().for_each(|verdict| matrix.add(verdict));
+        for verdict in verdicts {
+            matrix.add(verdict);
+        }
         matrix
     }
 
     pub(super) fn add(&mut self, verdict: &Verdict) {
-        let column = self
-            .platforms
-            .iter()
-            .position(|known| *known == verdict.platform)
-            .unwrap_or_else(|| {
-                self.platforms.push(verdict.platform.clone());
-                self.platforms.len() - 1
-            });
-        let cell = self
-            .files
-            .entry(verdict.location.file.clone())
-            .or_default()
-            .entry(column)
-            .or_default();
-        cell.ran += usize::from(verdict.ran);
+        let column = self.column_of(&verdict.platform);
+        let row = self.rows.entry(verdict.location.file.clone()).or_default();
+        let cell = row.0.entry(column).or_default();
+        if verdict.ran {
+            cell.ran += 1;
+        }
         match verdict.status {
             Status::Passed => cell.passed += 1,
             Status::Failed(_) => cell.failed += 1,
@@ -81,46 +104,41 @@ impl Matrix {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = (&PathBuf, Vec<Cell>)> {
-        self.files.iter().map(|(file, cells)| {
-            (
-                file,
-                (0..self.platforms.len())
-                    .map(|column| cells.get(&column).copied().unwrap_or_default())
-                    .collect(),
-            )
-        })
+    /// The number of a platform's column, which is added if it is new.
+    fn column_of(&mut self, platform: &str) -> usize {
+        if let Some(column) = self.platforms.iter().position(|known| known == platform) {
+            return column;
+        }
+        self.platforms.push(platform.to_owned());
+        self.platforms.len() - 1
     }
 
-    /// No lines for a single platform, where the summary says it all.
+    /// The styled lines of the table. There are none for a single platform, where the summary says
+    /// it all.
     pub(super) fn terminal(&self) -> Vec<String> {
         if self.platforms.len() < 2 {
             return Vec::new();
         }
-        let names: Vec<_> = self
-            .files
-            .keys()
-            .map(|file| inline(file.display()))
-            .collect();
-        let margin = names
-            .iter()
-            .map(|name| name.width())
-            .max()
-            .unwrap_or(0)
-            .max(10);
-        let width = |column: usize| {
-            self.rows()
-                .map(|(_, cells)| cells[column].score().len())
-                .fold(self.platforms[column].len(), usize::max)
-        };
-        let widths: Vec<_> = (0..self.platforms.len()).map(width).collect();
-        let mut lines = vec![" ".repeat(margin + 2)];
-        for (platform, width) in self.platforms.iter().zip(&widths) {
-            let _ = write!(lines[0], "  {platform:>width$}");
+        let mut names = Vec::new();
+        let mut name_width = LEAST_NAME_WIDTH;
+        for file in self.rows.keys() {
+            let name = inline(file.display());
+            name_width = name_width.max(name.width());
+            names.push(name);
         }
-        for (name, (_, cells)) in names.iter().zip(self.rows()) {
-            let mut line = format!("  {name}{}", " ".repeat(margin - name.width()));
-            for (cell, width) in cells.iter().zip(&widths) {
+
+        let widths = self.column_widths();
+        let mut header = " ".repeat(name_width + 2);
+        for (platform, width) in self.platforms.iter().zip(&widths) {
+            let _ = write!(header, "  {platform:>width$}");
+        }
+        let mut lines = vec![header];
+        for (name, row) in names.iter().zip(self.rows.values()) {
+            // `format!` would pad by characters, and some take two columns of a terminal.
+            let padding = " ".repeat(name_width - name.width());
+            let mut line = format!("  {name}{padding}");
+            for (column, width) in widths.iter().enumerate() {
+                let cell = row.cell(column);
                 let style = if cell.failed > 0 { BAD } else { GOOD };
                 let _ = write!(line, "  {style}{:>width$}{style:#}", cell.score());
             }
@@ -129,35 +147,56 @@ impl Matrix {
         lines
     }
 
+    /// The width that each platform's name and scores need.
+    fn column_widths(&self) -> Vec<usize> {
+        let mut widths = Vec::new();
+        for (column, platform) in self.platforms.iter().enumerate() {
+            let mut width = platform.len();
+            for row in self.rows.values() {
+                width = width.max(row.cell(column).score().len());
+            }
+            widths.push(width);
+        }
+        widths
+    }
+
+    /// The table, with a line feed after each row.
     pub(super) fn markdown(&self) -> String {
-        let row = |first: String, cells: Vec<String>| {
-            format!("| {} |\n", [vec![first], cells].concat().join(" | "))
-        };
-        let mut table = row("File".into(), self.platforms.iter().map(escaped).collect())
-            + &row("---".into(), vec!["---".into(); self.platforms.len()]);
-        let describe = |cell: &Cell| {
-            let mark = [(cell.failed, "❌ "), (cell.passed, "✅ ")]
-                .into_iter()
-                .find(|(count, _)| *count > 0)
-                .map_or("", |(_, mark)| mark);
-            let not_run = if cell.ran == 0 && cell.passed > 0 {
-                ", not run"
-            } else {
-                ""
-            };
-            let skipped = if cell.skipped > 0 {
-                format!(", {} skipped", cell.skipped)
-            } else {
-                String::new()
-            };
-            format!("{mark}{}{not_run}{skipped}", cell.score()).replace("-, ", "")
-        };
-        table.extend(self.rows().map(|(file, cells)| {
-            row(
-                escaped(file.display()),
-                cells.iter().map(describe).collect(),
-            )
-        }));
+        let mut header = vec!["File".to_owned()];
+        header.extend(self.platforms.iter().map(markdown_escaped));
+        let mut table = markdown_row(&header);
+        table.push_str(&markdown_row(&vec!["---".to_owned(); header.len()]));
+        for (file, row) in &self.rows {
+            let mut cells = vec![markdown_escaped(file.display())];
+            for column in 0..self.platforms.len() {
+                cells.push(row.cell(column).markdown());
+            }
+            table.push_str(&markdown_row(&cells));
+        }
         table
     }
+}
+
+fn markdown_row(cells: &[String]) -> String {
+    format!("| {} |\n", cells.join(" | "))
+}
+
+/// Text that Markdown shows as it is, also inside a table.
+pub(super) fn markdown_escaped(text: impl Display) -> String {
+    let text = inline(text);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let is_special = match character {
+            // Inside a word, an underscore cannot start emphasis.
+            '_' => !text[..at].ends_with(char::is_alphanumeric),
+            // GitHub would make a link of an address.
+            ':' => text[at..].starts_with("://"),
+            _ => "\\`*[]<>|&~$@!#".contains(character),
+        };
+        if is_special {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }
