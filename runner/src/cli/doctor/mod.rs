@@ -14,8 +14,8 @@ use crate::{Error, commands::pool, workspace::project::Project};
 /// What can be learnt without running a block.
 struct Survey {
     rustc_version: String,
-    /// The jail's Landlock ABI, `None` if the jail is turned off, or why there can be no jail.
-    landlock_abi: Result<Option<u8>, Error>,
+    /// The jail, which may be turned off, or why there can be none.
+    jail: Result<Jail, Error>,
     platforms: Vec<Candidate>,
 }
 
@@ -24,7 +24,7 @@ impl Survey {
         Ok(Self {
             platforms: platforms::candidates(project)?,
             rustc_version: project.host.toolchain()?.version()?,
-            landlock_abi: project.host.jail().map(Jail::landlock_abi),
+            jail: project.host.jail(),
         })
     }
 }
@@ -37,14 +37,14 @@ pub(super) fn doctor(session: &Session) -> Result<bool, Error> {
     })?;
     examination.good("Toolchain", &survey.rustc_version);
 
-    match survey.landlock_abi {
-        Ok(Some(abi)) => {
-            examination.good("Jail", &format!("Landlock ABI {abi} and seccomp"));
+    match survey.jail {
+        Ok(jail) if jail.confines() => {
+            examination.good("Jail", &jail.to_string());
             examination.has_jail = true;
             protections::examine(&mut examination)?;
             limits::examine(&mut examination)?;
         }
-        Ok(None) => examination.bad(
+        Ok(_) => examination.bad(
             "No jail",
             "`--no-jail` turns it off; rustc and native blocks are not confined",
         ),
