@@ -4,10 +4,8 @@
 //! comments, [`matcher`] compares expected text with what a block showed, and [`edits`] changes a
 //! fence. All of it is built on [`text`], which leads each byte back to its file.
 //!
-//! This crate does no I/O: it is given texts, and gives values. It is dtrun's own, so its interface
-//! may change in any release.
-
-#![allow(missing_docs, unreachable_pub)]
+//! This crate does no I/O: it is given texts, and gives values. Its `clippy.toml` enforces that. It
+//! is dtrun's own, so its interface may change in any release.
 
 pub mod edits;
 pub mod input_limits;

@@ -1,4 +1,4 @@
-//! Turns a change to a fence into edits of its file's lines.
+//! Turns changes to fences into edits of their file's lines. [`apply`] is the entry point.
 
 use std::ops::Range;
 
@@ -6,44 +6,49 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Change, Rewrite};
 use crate::{
-    markdown::Fence,
-    text::{SourceFile, line_ranges},
+    markdown::{Fence, scan::without_fence_marks},
+    text::{SourceFile, line_ranges, margin_under},
 };
 
-type Edit = (Range<usize>, String);
+/// New text for a range of a file.
+struct Edit {
+    range: Range<usize>,
+    text: String,
+}
 
 /// Whether the text to change is written out in the file, and not included or made by a macro.
-pub(super) fn is_in_one_piece(Rewrite { fence, change }: &Rewrite) -> bool {
-    match change {
-        Change::Info(_) => is_opening_written(fence),
-        Change::Body(_) => is_body_in_one_piece(fence),
+pub(super) fn is_in_one_piece(rewrite: &Rewrite) -> bool {
+    match rewrite.change {
+        Change::Info(_) => is_opening_written(&rewrite.fence),
+        Change::Body(_) => is_body_in_one_piece(&rewrite.fence),
     }
 }
 
 fn is_opening_written(fence: &Fence) -> bool {
-    fence.info.is_some()
-        && fence.at.file.text[fence.at.offset..]
-            .trim_start()
-            .starts_with(['`', '~'])
+    let from_fence = &fence.at.file.text[fence.at.offset..];
+    fence.info.is_some() && from_fence.trim_start().starts_with(['`', '~'])
 }
 
 /// Whether the lines of a fence follow its opening in the file, one after another.
 pub fn is_body_in_one_piece(fence: &Fence) -> bool {
-    let opening = fence.at.line();
-    let is_own_line = |(number, line): (usize, Range<usize>)| {
-        let place = fence
-            .body
-            .position(line.end.saturating_sub(1).max(line.start));
-        place.is_some_and(|at| {
-            at.file.path == fence.at.file.path && at.line() == opening + 1 + number
-        })
-    };
-    is_opening_written(fence)
-        && line_ranges(fence.body.as_str())
-            .enumerate()
-            .all(is_own_line)
+    if !is_opening_written(fence) {
+        return false;
+    }
+    let first_line = fence.at.line() + 1;
+    for (index, line) in line_ranges(fence.body.as_str()).enumerate() {
+        // The end of a line shows where it came from, since an include may start in its middle.
+        let last_byte = line.end.saturating_sub(1).max(line.start);
+        let Some(at) = fence.body.position(last_byte) else {
+            return false;
+        };
+        if at.file.path != fence.at.file.path || at.line() != first_line + index {
+            return false;
+        }
+    }
+    true
 }
 
+/// The file's text with these changes, or `None` if they overlap or do not fit its fences.
 pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> {
     let mut edits = Vec::new();
     for Rewrite { fence, change } in rewrites {
@@ -52,11 +57,14 @@ pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> 
             Change::Body(body) => edits.extend(body_edits(file, fence, body)?),
         }
     }
-    edits.sort_by_key(|(range, _)| range.start);
-    let (mut text, mut copied) = (String::new(), 0);
-    for (range, new) in edits {
-        text.extend([file.text.get(copied..range.start)?, &new]);
-        copied = range.end;
+    edits.sort_by_key(|edit| edit.range.start);
+
+    let mut text = String::new();
+    let mut copied = 0;
+    for edit in edits {
+        text.push_str(file.text.get(copied..edit.range.start)?);
+        text.push_str(&edit.text);
+        copied = edit.range.end;
     }
     text.push_str(&file.text[copied..]);
     Some(text)
@@ -64,61 +72,67 @@ pub(super) fn apply(file: &SourceFile, rewrites: &[&Rewrite]) -> Option<String> 
 
 fn info_edit(file: &SourceFile, fence: &Fence, new: &str) -> Option<Edit> {
     let old = fence.info.as_ref()?;
-    let after_marks = || {
-        file.text.len()
-            - file.text[fence.at.offset..]
-                .trim_start()
-                .trim_start_matches(['`', '~'])
-                .len()
+    let start = match old.exact_position(0) {
+        Some(at) => at.offset,
+        // An empty info string has no place of its own.
+        None => file.text.len() - without_fence_marks(&file.text[fence.at.offset..]).len(),
     };
-    let start = old
-        .exact_position(0)
-        .map_or_else(after_marks, |at| at.offset);
-    Some((start..start + old.len(), new.to_owned()))
-}
-
-/// What stands before the code on each line of a fence: the marks of quotes, lists and comments.
-fn margin(file: &SourceFile, fence: &Fence) -> String {
-    let lines = line_ranges(fence.body.as_str()).filter(|line| !line.is_empty());
-    let of_body = lines
-        .filter_map(|line| fence.body.exact_position(line.start))
-        .map(|at| file.text[file.lines()[at.line() - 1].start..at.offset].to_owned())
-        .next();
-    of_body.unwrap_or_else(|| {
-        let before = &file.text[file.lines()[fence.at.line() - 1].start..fence.at.offset];
-        crate::text::margin_under(before).unwrap_or_else(|| before.to_owned())
+    Some(Edit {
+        range: start..start + old.len(),
+        text: new.to_owned(),
     })
 }
 
 /// Lines that stay the same are not touched.
 fn body_edits(file: &SourceFile, fence: &Fence, new: &str) -> Option<Vec<Edit>> {
-    let (old, new): (Vec<_>, Vec<_>) =
-        (fence.body.as_str().lines().collect(), new.lines().collect());
-    let (first, margin) = (fence.at.line(), margin(file, fence));
-    let start_of = |number: usize| {
-        file.lines()
-            .get(first + number)
-            .map_or(file.text.len(), |line| line.start)
-    };
-    let ending = &file.text[file.lines()[first - 1].end..file.lines().get(first)?.start];
-    let write = |line: &&str| {
-        if line.is_empty() {
-            format!("{}{ending}", margin.trim_end())
-        } else {
-            format!("{margin}{line}{ending}")
+    let old_lines: Vec<_> = fence.body.as_str().lines().collect();
+    let new_lines: Vec<_> = new.lines().collect();
+    // The opening's line, counted from 1, is the index of the line after it.
+    let first = fence.at.line();
+    let line_ending = &file.text[file.lines()[first - 1].end..file.lines().get(first)?.start];
+    let margin = margin(fence);
+
+    let mut edits = Vec::new();
+    for change in capture_diff_slices(Algorithm::Patience, &old_lines, &new_lines) {
+        if change.tag() == DiffTag::Equal {
+            continue;
         }
-    };
-    let changes = capture_diff_slices(Algorithm::Patience, &old, &new)
-        .into_iter()
-        .filter(|change| change.tag() != DiffTag::Equal);
-    Some(
-        changes
-            .map(|change| {
-                (
-                    start_of(change.old_range().start)..start_of(change.old_range().end),
-                    new[change.new_range()].iter().map(write).collect(),
-                )
-            })
-            .collect(),
-    )
+        let mut text = String::new();
+        for line in &new_lines[change.new_range()] {
+            if line.is_empty() {
+                text.push_str(margin.trim_end());
+            } else {
+                text.push_str(&margin);
+                text.push_str(line);
+            }
+            text.push_str(line_ending);
+        }
+        let replaced = change.old_range();
+        let range =
+            line_start(file, first + replaced.start)..line_start(file, first + replaced.end);
+        edits.push(Edit { range, text });
+    }
+    Some(edits)
+}
+
+/// Where the line at this index starts. One past the last starts at the end of the file.
+fn line_start(file: &SourceFile, index: usize) -> usize {
+    match file.lines().get(index) {
+        Some(line) => line.start,
+        None => file.text.len(),
+    }
+}
+
+/// What stands before the code on each line of a fence: the marks of quotes, lists and comments.
+fn margin(fence: &Fence) -> String {
+    for line in line_ranges(fence.body.as_str()) {
+        if !line.is_empty()
+            && let Some(at) = fence.body.exact_position(line.start)
+        {
+            return at.text_before().to_owned();
+        }
+    }
+    // With no line to copy it from, it follows from what stands before the opening.
+    let before = fence.at.text_before();
+    margin_under(before).unwrap_or_else(|| before.to_owned())
 }

@@ -9,22 +9,22 @@ pub fn is_hidden(line: &str) -> bool {
 }
 
 /// Takes the marks off hidden lines, by rustdoc's rules, which are blind to strings.
-pub fn reveal(body: &MappedText) -> MappedText {
+pub(super) fn reveal(body: &MappedText) -> MappedText {
+    let text = body.as_str();
     let mut code = MappedText::default();
-    for range in line_ranges(body.as_str()) {
-        let line = &body.as_str()[range.clone()];
+    for range in line_ranges(text) {
+        let line = &text[range.clone()];
         let mark = range.start + indentation(line);
-        let end = (range.end + 1).min(body.len());
-        if body.as_str()[mark..range.end].starts_with("##") {
+        let unindented = &text[mark..range.end];
+        if unindented.starts_with("##") {
+            // This is the escape for a visible line that starts with `#`.
             code.push_range(body, range.start..mark);
-            code.push_range(body, mark + 1..end);
-        } else if is_hidden(line) && body.as_str()[mark..].starts_with('#') {
-            code.push_range(
-                body,
-                body.as_str().ceil_char_boundary(mark + 2).min(range.end)..end,
-            );
+            code.push_line(body, mark + 1..range.end);
+        } else if is_hidden(line) && unindented.starts_with('#') {
+            let after_mark = text.ceil_char_boundary(mark + "# ".len()).min(range.end);
+            code.push_line(body, after_mark..range.end);
         } else {
-            code.push_range(body, range.start..end);
+            code.push_line(body, range);
         }
     }
     code

@@ -1,55 +1,124 @@
-//! Finds the code blocks, HTML comments and headings of Markdown.
+//! Finds the code blocks, HTML comments and headings of Markdown, in any language and with no
+//! regard to directives. `scan` is the entry point.
 
 use std::{borrow::Cow, ops::Range};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::{
-    input_limits,
+    input_limits::NESTING,
     text::{MappedText, Position, Problem, indentation, line_ranges},
 };
 
-/// A code block, fenced or indented.
-#[derive(Debug, Clone)]
-pub struct Fence {
-    /// The opening fence, or the first indented line.
-    pub at: Position,
-    /// `None` for an indented block.
-    pub info: Option<MappedText>,
-    /// The lines inside, without the marks of the lists and quotes around them.
-    pub body: MappedText,
-}
-
-#[derive(Debug)]
-pub enum Element {
-    /// With its range in the scanned text.
-    Code(Fence, Range<usize>),
-    /// The text between `<!--` and `-->`.
-    Comment(MappedText, Range<usize>),
-    Heading(String),
-}
-
+/// The extensions of Markdown that rustdoc and mdBook both turn on.
 pub const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_STRIKETHROUGH)
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_HEADING_ATTRIBUTES);
 
-/// The length of YAML or TOML front matter.
+/// The marks that open and close a fence.
+const FENCE_MARKS: [&str; 2] = ["```", "~~~"];
+
+/// What the parser is shown in place of a `<` that it must not take for the start of HTML.
+const DISGUISED_BRACKET: u8 = 1;
+
+/// A code block, fenced or indented.
+#[derive(Debug, Clone)]
+pub struct Fence {
+    /// The opening fence, or the first indented line.
+    pub at: Position,
+    /// What follows the opening marks on their line. It is `None` for an indented block.
+    pub info: Option<MappedText>,
+    /// The lines inside, without the marks of the lists and quotes around them.
+    pub body: MappedText,
+}
+
+/// A part of a text that has a bearing on its blocks. Ranges are in the scanned text.
+#[derive(Debug)]
+pub(super) enum Element {
+    Code {
+        fence: Fence,
+        range: Range<usize>,
+    },
+    Comment {
+        /// The text between `<!--` and `-->`.
+        inside: MappedText,
+        /// The range of all the HTML that the comment is in.
+        range: Range<usize>,
+    },
+    Heading(String),
+}
+
+/// The elements of a text, in order. It fails only if the text nests too deeply.
+pub(super) fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
+    let skipped = front_matter(text.as_str());
+    let source = without_html_blocks(&text.as_str()[skipped..]);
+    let mut events = Parser::new_ext(&source, OPTIONS)
+        .into_offset_iter()
+        .map(|(event, range)| (event, range.start + skipped..range.end + skipped));
+    let mut elements = Vec::new();
+    let mut depth = 0;
+    while let Some((event, range)) = events.next() {
+        match event {
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let body = inner_text(text, &mut events);
+                let Some(at) = text.position(range.start) else {
+                    continue;
+                };
+                let info = match kind {
+                    CodeBlockKind::Fenced(_) => Some(info_string(text, &range)),
+                    CodeBlockKind::Indented => None,
+                };
+                let fence = Fence { at, info, body };
+                elements.push(Element::Code { fence, range });
+            }
+            Event::Start(Tag::HtmlBlock) => {
+                add_comments(&inner_text(text, &mut events), &range, &mut elements);
+            }
+            Event::InlineHtml(_) => add_comments(&text.slice(range.clone()), &range, &mut elements),
+            Event::Start(Tag::Heading { .. }) => {
+                elements.push(Element::Heading(heading_text(&mut events)));
+            }
+            Event::Start(Tag::Item | Tag::BlockQuote(_)) => {
+                depth += 1;
+                if depth > NESTING
+                    && let Some(at) = text.location(range)
+                {
+                    let message =
+                        format!("lists and quotes nest deeper than the limit of {NESTING}");
+                    return Err(Box::new(Problem::error(at, message)));
+                }
+            }
+            Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => depth -= 1,
+            _ => {}
+        }
+    }
+    Ok(elements)
+}
+
+/// The length of YAML or TOML front matter, which is zero if there is none.
 pub fn front_matter(text: &str) -> usize {
-    let mut lines = line_ranges(text).map(|range| (text[range.clone()].trim_end(), range.end));
-    let Some((mark @ ("---" | "+++"), _)) = lines.next() else {
+    let mut lines = line_ranges(text);
+    let (Some(first), Some(second)) = (lines.next(), lines.next()) else {
         return 0;
     };
+    let mark = text[first].trim_end();
     // A document may also open with a rule. Front matter goes straight on with a key.
-    let has_key = lines
-        .next()
-        .is_some_and(|(line, _)| line.contains([':', '=']) && !line.starts_with("```"));
-    let mut inside = lines
-        .take_while(|(line, _)| has_key && !line.starts_with("```") && !line.starts_with("~~~"));
-    inside
-        .find(|(line, _)| *line == mark)
-        .map_or(0, |(_, end)| end)
+    let has_key = text[second.clone()].contains([':', '=']) && !text[second].starts_with("```");
+    if !matches!(mark, "---" | "+++") || !has_key {
+        return 0;
+    }
+    for range in lines {
+        let line = text[range.clone()].trim_end();
+        if line == mark {
+            return range.end;
+        }
+        if FENCE_MARKS.iter().any(|fence| line.starts_with(fence)) {
+            break;
+        }
+    }
+    0
 }
 
 /// An HTML block lasts to the next blank line, and would swallow a fence that follows
@@ -58,77 +127,32 @@ pub fn front_matter(text: &str) -> usize {
 fn without_html_blocks(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for range in line_ranges(text) {
-        let rest = text[range.clone()]
-            .trim_start_matches(|c: char| c.is_ascii_digit() || " \t>-*+.)".contains(c));
-        let Some(tag) = rest.strip_prefix('<') else {
-            continue;
-        };
-        let name = tag
-            .split(|c: char| !c.is_ascii_alphabetic())
-            .next()
-            .unwrap_or_default();
-        let is_literal = ["pre", "script", "style", "textarea"]
-            .iter()
-            .any(|raw| name.eq_ignore_ascii_case(raw));
-        let closes_literal = ["/pre>", "/script>", "/style>", "/textarea>"]
-            .iter()
-            .any(|raw| tag.starts_with(raw));
-        if !tag.starts_with("!--") && !is_literal && !closes_literal {
-            bytes[range.end - rest.len()] = 1;
+        let content = text[range.clone()].trim_start_matches(may_be_in_margin);
+        if let Some(tag) = content.strip_prefix('<')
+            && !must_stay_html(tag)
+        {
+            bytes[range.end - content.len()] = DISGUISED_BRACKET;
         }
     }
     String::from_utf8(bytes).expect("ASCII was replaced by ASCII")
 }
 
-pub fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
-    let skipped = front_matter(text.as_str());
-    let source = without_html_blocks(&text.as_str()[skipped..]);
-    let mut events = Parser::new_ext(&source, OPTIONS)
-        .into_offset_iter()
-        .map(|(event, at)| (event, at.start + skipped..at.end + skipped));
-    let (mut elements, mut depth) = (Vec::new(), 0);
-    while let Some((event, range)) = events.next() {
-        match event {
-            Event::Start(Tag::CodeBlock(kind)) => {
-                let body = inner_text(text, &mut events);
-                let Some(at) = text.position(range.start) else {
-                    continue;
-                };
-                let info = matches!(kind, CodeBlockKind::Fenced(_))
-                    .then(|| info_string(text, range.clone()));
-                elements.push(Element::Code(Fence { at, info, body }, range));
-            }
-            Event::Start(Tag::HtmlBlock) => {
-                comments(&inner_text(text, &mut events), &range, &mut elements);
-            }
-            Event::InlineHtml(_) => comments(&text.slice(range.clone()), &range, &mut elements),
-            Event::Start(Tag::Heading { .. }) => {
-                let inside = events
-                    .by_ref()
-                    .take_while(|(event, _)| !matches!(event, Event::End(TagEnd::Heading(_))));
-                let words = inside.filter_map(|(event, _)| match event {
-                    Event::Text(words) | Event::Code(words) => Some(words.replace('\u{1}', "<")),
-                    _ => None,
-                });
-                elements.push(Element::Heading(words.collect()));
-            }
-            Event::Start(Tag::Item | Tag::BlockQuote(_)) => {
-                depth += 1;
-                if depth > input_limits::NESTING
-                    && let Some(at) = text.location(range)
-                {
-                    let message = format!(
-                        "lists and quotes nest deeper than the limit of {}",
-                        input_limits::NESTING
-                    );
-                    return Err(Problem::error(at, message).into());
-                }
-            }
-            Event::End(TagEnd::Item | TagEnd::BlockQuote(_)) => depth -= 1,
-            _ => {}
+/// Whether a character may be part of the indentation and the marks of lists and quotes.
+fn may_be_in_margin(character: char) -> bool {
+    character.is_ascii_digit() || " \t>-*+.)".contains(character)
+}
+
+/// Whether what follows a `<` opens a comment, or opens or closes an element whose text is never
+/// Markdown.
+fn must_stay_html(tag: &str) -> bool {
+    let name_length = tag.bytes().take_while(u8::is_ascii_alphabetic).count();
+    for literal in ["pre", "script", "style", "textarea"] {
+        if tag[..name_length].eq_ignore_ascii_case(literal) {
+            return true;
         }
     }
-    Ok(elements)
+    let starts = ["!--", "/pre>", "/script>", "/style>", "/textarea>"];
+    starts.iter().any(|start| tag.starts_with(start))
 }
 
 /// The text of the block that has just started.
@@ -147,43 +171,59 @@ fn inner_text<'a>(
             _ => break,
         }
     }
-    if !inner.as_str().is_empty() && !inner.as_str().ends_with('\n') {
+    if !inner.is_empty() && !inner.as_str().ends_with('\n') {
         inner.push_newline();
     }
     inner
 }
 
-fn info_string(text: &MappedText, block: Range<usize>) -> MappedText {
-    let line = text.as_str()[block.clone()]
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .trim_end();
-    let info = line
-        .trim_start()
-        .trim_start_matches(['`', '~'])
-        .trim_start();
-    text.slice(block.start + line.len() - info.len()..block.start + line.len())
+/// The words of the heading that has just started, without their markup.
+fn heading_text<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> String {
+    let mut heading = String::new();
+    for (event, _) in events {
+        match event {
+            Event::Text(words) | Event::Code(words) => heading.push_str(&words),
+            Event::End(TagEnd::Heading(_)) => break,
+            _ => {}
+        }
+    }
+    heading.replace(char::from(DISGUISED_BRACKET), "<")
 }
 
-fn comments(html: &MappedText, range: &Range<usize>, elements: &mut Vec<Element>) {
-    let mut at = 0;
-    while let Some(start) = html.as_str()[at..]
-        .find("<!--")
-        .map(|found| at + found + "<!--".len())
-    {
-        at = html.as_str()[start..]
-            .find("-->")
-            .map_or(html.len(), |found| start + found);
-        elements.push(Element::Comment(html.slice(start..at), range.clone()));
+/// The info string of the fenced block in this range. The parser's own is unescaped, and has no place.
+fn info_string(text: &MappedText, block: &Range<usize>) -> MappedText {
+    let mut lines = text.as_str()[block.clone()].lines();
+    let opening = lines.next().unwrap_or_default().trim_end();
+    let info = without_fence_marks(opening).trim_start();
+    let end = block.start + opening.len();
+    text.slice(end - info.len()..end)
+}
+
+/// What follows the marks of the fence that `text` starts with.
+pub(crate) fn without_fence_marks(text: &str) -> &str {
+    text.trim_start().trim_start_matches(['`', '~'])
+}
+
+/// Adds each comment in some HTML. One that is never closed lasts to the end of that.
+fn add_comments(html: &MappedText, range: &Range<usize>, elements: &mut Vec<Element>) {
+    let text = html.as_str();
+    let mut end = 0;
+    while let Some(distance) = text[end..].find("<!--") {
+        let start = end + distance + "<!--".len();
+        end = match text[start..].find("-->") {
+            Some(length) => start + length,
+            None => text.len(),
+        };
+        elements.push(Element::Comment {
+            inside: html.slice(start..end),
+            range: range.clone(),
+        });
     }
 }
 
-pub(super) fn first_fence(text: &str) -> Option<usize> {
-    ["```", "~~~"]
-        .into_iter()
-        .filter_map(|mark| text.find(mark))
-        .min()
+/// The offset of the first marks of a fence, wherever on its line they are.
+pub(crate) fn first_fence(text: &str) -> Option<usize> {
+    FENCE_MARKS.iter().filter_map(|mark| text.find(mark)).min()
 }
 
 /// A comment's text from its first fence on. Authors indent what a comment holds, which must not
@@ -191,55 +231,55 @@ pub(super) fn first_fence(text: &str) -> Option<usize> {
 pub(super) fn fences_in_comment(inside: &MappedText) -> Option<MappedText> {
     let text = inside.as_str();
     let fence = first_fence(text)?;
-    let line_start = text[..fence].rfind('\n').map_or(0, |end| end + 1);
+    let (start, indent) = match text[..fence].rfind('\n') {
+        Some(line_feed) => (line_feed + 1, indentation(&text[line_feed + 1..])),
+        // The fence is on the comment's first line, perhaps after directives.
+        None => (fence, indentation(text)),
+    };
     let mut fences = MappedText::default();
-    fences.push_unindented(
-        &inside.slice(if line_start == 0 { fence } else { line_start }..text.len()),
-        indentation(&text[line_start..]),
-    );
+    fences.push_unindented(&inside.slice(start..text.len()), indent);
     Some(fences)
 }
 
-/// Every code block in any language, those in comments too.
-pub fn all_fences(text: &MappedText) -> Vec<Fence> {
-    let fences = |element| match element {
-        Element::Code(fence, _) => vec![fence],
-        Element::Comment(inside, _) => {
-            let elements = fences_in_comment(&inside)
-                .and_then(|text| scan(&text).ok())
-                .into_iter()
-                .flatten();
-            elements
-                .filter_map(|element| {
-                    if let Element::Code(fence, _) = element {
-                        Some(fence)
-                    } else {
-                        None
+/// Every code block in any language, those in comments too. What cannot be scanned has none.
+pub(crate) fn all_fences(text: &MappedText) -> Vec<Fence> {
+    let mut fences = Vec::new();
+    for element in scan(text).unwrap_or_default() {
+        match element {
+            Element::Code { fence, .. } => fences.push(fence),
+            Element::Comment { inside, .. } => {
+                let Some(commented) = fences_in_comment(&inside) else {
+                    continue;
+                };
+                for element in scan(&commented).unwrap_or_default() {
+                    if let Element::Code { fence, .. } = element {
+                        fences.push(fence);
                     }
-                })
-                .collect()
+                }
+            }
+            Element::Heading(_) => {}
         }
-        Element::Heading(_) => Vec::new(),
-    };
-    scan(text).into_iter().flatten().flat_map(fences).collect()
+    }
+    fences
 }
 
 /// The text with its fences blanked, where one may follow HTML directly. An ordinary parser would
 /// take that one's closing fence for an opening one, and all the prose after it for code.
 pub fn without_code(text: &MappedText) -> Cow<'_, str> {
     if !text.as_str().contains("<details") {
-        return text.as_str().into();
+        return Cow::Borrowed(text.as_str());
     }
     let mut bytes = text.as_str().as_bytes().to_vec();
-    for element in scan(text).into_iter().flatten() {
-        if let Element::Code(Fence { info: Some(_), .. }, range) = element {
-            bytes[range]
-                .iter_mut()
-                .filter(|byte| **byte != b'\n')
-                .for_each(|byte| *byte = b' ');
+    for element in scan(text).unwrap_or_default() {
+        if let Element::Code { fence, range } = element
+            && fence.info.is_some()
+        {
+            for byte in &mut bytes[range] {
+                if *byte != b'\n' {
+                    *byte = b' ';
+                }
+            }
         }
     }
-    String::from_utf8(bytes)
-        .expect("whole characters were replaced")
-        .into()
+    Cow::Owned(String::from_utf8(bytes).expect("whole characters were replaced"))
 }

@@ -31,7 +31,9 @@ impl Location {
 /// The text around a location.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Excerpt {
+    /// Its line, or as much of a long line as is near it.
     pub text: String,
+    /// The part of `text` that is meant.
     pub marked: Range<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! Small questions about paths.
+//! Small questions about paths, answered from their text alone.
 
 use std::{
     ffi::OsStr,
@@ -11,7 +11,9 @@ pub fn normalized(path: &Path) -> PathBuf {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => drop(result.pop()),
+            Component::ParentDir => {
+                result.pop();
+            }
             _ => result.push(part),
         }
     }
@@ -20,31 +22,37 @@ pub fn normalized(path: &Path) -> PathBuf {
 
 /// The way from the folder `base` to `path`. Both are absolute and normalized.
 pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path
-        .components()
-        .zip(base.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect()
+    let pairs = path.components().zip(base.components());
+    let shared = pairs.take_while(|(own, other)| own == other).count();
+    let mut way = PathBuf::new();
+    for _ in base.components().skip(shared) {
+        way.push(Component::ParentDir);
+    }
+    way.extend(path.components().skip(shared));
+    way
 }
 
+/// Whether its extension is one of these, in any case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| {
-        extensions
-            .iter()
-            .any(|extension| own.eq_ignore_ascii_case(extension))
-    })
+    let Some(own) = path.extension() else {
+        return false;
+    };
+    extensions
+        .iter()
+        .any(|extension| own.eq_ignore_ascii_case(extension))
 }
 
+/// Whether it is named as a Markdown file.
 pub fn is_markdown(path: &Path) -> bool {
     has_extension(path, &["md", "markdown", "mdx"])
 }
 
+/// Whether it is named as a Rust source file.
 pub fn is_rust(path: &Path) -> bool {
     has_extension(path, &["rs"])
 }
 
+/// Whether a file or folder of this name is hidden, as `.git` is.
 pub fn is_hidden_name(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }

@@ -38,6 +38,7 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem that fails the run.
     pub fn error(location: Location, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
@@ -47,6 +48,7 @@ impl Problem {
         }
     }
 
+    /// A problem that fails the run only if warnings are denied.
     pub fn warning(location: Location, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Warning,

@@ -1,27 +1,17 @@
-//! Gives the words of a fence or comment their meaning.
+//! Gives the words of a fence or comment their meaning. [`parse`] is the entry point.
 
 use std::ops::Range;
 
 use super::{
-    Directives, Expect, Name,
-    words::{self, Place, Word},
+    Directives, Name, rustdoc,
+    table::{self, Form, Needs, Refusal},
+    unknown::{self, Cause, Complaint},
+    words::{Info, Place, Word},
 };
-use crate::text::{Edition, Location, MappedText, Problem, did_you_mean, near_miss, nearest};
+use crate::text::{Location, MappedText, Problem};
 
-const KEYS: [&str; 8] = [
-    "expect", "scope", "platform", "message", "features", "files", "timeout", "fuel",
-];
-const FLAGS: [&str; 3] = ["setup", "output", "noformat"];
-const RUSTDOC_WORDS: [&str; 6] = [
-    "ignore",
-    "no_run",
-    "should_panic",
-    "compile_fail",
-    "test_harness",
-    "standalone_crate",
-];
 /// Words of other tools that would otherwise pass for an entry of a list.
-const OTHERS_WORDS: [&str; 7] = [
+const OTHER_TOOLS_WORDS: [&str; 7] = [
     "rust",
     "linenos",
     "custom",
@@ -31,426 +21,265 @@ const OTHERS_WORDS: [&str; 7] = [
     "mdbook-runnable",
 ];
 
-/// A fence's or comment's words, read.
+/// What the words of a fence or comment say, and what they suggest about its language.
 #[derive(Debug, Default)]
-pub struct Parsed {
-    pub directives: Directives,
+pub(crate) struct Parsed {
+    pub(crate) directives: Directives,
     /// Whether any word has the `doctest:` prefix.
-    pub is_prefixed: bool,
+    pub(crate) is_prefixed: bool,
     /// Whether it says `doctest:default`.
-    pub is_default: bool,
+    pub(crate) is_default: bool,
     /// The word that names Rust, as it is written: `rust`, `Rust`, `rs`.
-    pub language: Option<String>,
-    pub is_custom: bool,
+    pub(crate) language: Option<String>,
+    /// Whether it says `custom`, with which rustdoc takes no fence for Rust.
+    pub(crate) is_custom: bool,
     /// Whether it has a word that neither rustdoc nor dtrun knows.
-    pub has_foreign_word: bool,
+    pub(crate) has_foreign_word: bool,
     /// Whether it has a word that rustdoc or dtrun knows.
-    pub has_known_word: bool,
+    pub(crate) has_known_word: bool,
     /// Whether one of rustdoc's words comes before any foreign word, which makes it a test there.
-    pub leads_with_rustdoc_word: bool,
-    /// Where `expect=` is written.
-    pub expect_word: Option<Range<usize>>,
+    pub(crate) leads_with_rustdoc_word: bool,
+    /// Where `expect=` is written, so that `dtrun adopt` can replace it.
+    pub(crate) expect_word: Option<Range<usize>>,
     /// Mistakes, and warnings about near misses.
-    pub problems: Vec<Problem>,
+    pub(crate) complaints: Vec<Complaint>,
 }
 
-struct Parser<'a> {
-    info: &'a MappedText,
-    /// Where the words are reported if they come from no file.
-    fallback: &'a Location,
-    parsed: Parsed,
-    rustdoc_words: Vec<&'a str>,
-}
-
-pub fn parse(info: &MappedText, fallback: &Location) -> Parsed {
-    let words = words::split(info.as_str());
-    let parsed = Parsed {
-        is_prefixed: words.iter().any(|word| word.is_prefixed),
-        ..Parsed::default()
-    };
+/// Reads an info string, or the start of a comment. A word that comes from no file is reported at
+/// `fallback`.
+pub(crate) fn parse(text: &MappedText, fallback: &Location) -> Parsed {
+    let info = Info::split(text.as_str());
     let mut parser = Parser {
-        info,
+        text,
+        info: &info,
         fallback,
-        parsed,
+        parsed: Parsed {
+            is_prefixed: info.is_prefixed,
+            ..Parsed::default()
+        },
         rustdoc_words: Vec::new(),
     };
-    let mut rest = &words[..];
+    let mut rest = &info.words[..];
     while let [word, later @ ..] = rest {
-        let takes_list =
-            word.value.is_some() && ["platform", "features", "files"].contains(&word.key);
-        let entries = if takes_list {
-            later.iter().take_while(|word| continues_list(word)).count()
-        } else {
-            0
-        };
-        parser.word(word, &later[..entries]);
-        rest = &later[entries..];
+        let (list_entries, after_list) = later.split_at(count_list_entries(word, later));
+        parser.read_word(word, list_entries);
+        rest = after_list;
     }
-    parser.finish()
+    rustdoc::apply(&parser.rustdoc_words, &mut parser.parsed.directives);
+    parser.parsed
+}
+
+/// How many of the words after this one belong to its list. Commas separate both words and the
+/// entries of a list, so `features=a,b,no_run` is split into three words, of which `b` is an entry.
+fn count_list_entries(word: &Word, later: &[Word]) -> usize {
+    if word.value.is_some() && matches!(table::form_of(word.key), Some(Form::List(_))) {
+        later.iter().take_while(|next| continues_list(next)).count()
+    } else {
+        0
+    }
 }
 
 fn continues_list(word: &Word) -> bool {
     let key = word.key;
-    let is_known = [&FLAGS[..], &RUSTDOC_WORDS, &OTHERS_WORDS]
-        .iter()
-        .any(|list| list.contains(&key))
-        || is_error_code(key)
-        || key.starts_with("ignore-")
-        || key
-            .strip_prefix("edition")
-            .is_some_and(|year| year.parse::<Edition>().is_ok());
-    word.follows_comma
-        && word.value.is_none()
-        && !word.is_prefixed
-        && !key.contains(':')
-        && !is_known
+    let is_plain = word.value.is_none() && !word.is_prefixed && !key.contains(':');
+    let is_known = table::is_flag(key) || rustdoc::knows(key) || OTHER_TOOLS_WORDS.contains(&key);
+    word.follows_comma && is_plain && !is_known
 }
 
-fn is_error_code(word: &str) -> bool {
-    word.strip_prefix('E')
-        .is_some_and(|digits| digits.len() == 4 && digits.bytes().all(|b| b.is_ascii_digit()))
+/// Whether it is `{.rust}`, `rust:main.rs` or `rust=`, as other renderers name the language.
+fn is_rust_of_other_renderers(word: &Word) -> bool {
+    let start = word.range.start;
+    let names_rust = (start <= 2 && word.key.trim_start_matches('.') == "rust")
+        || (start == 0 && word.key.starts_with("rust:"));
+    let is_plain = word.key == "rust" && word.place != Place::Braces && word.value.is_none();
+    names_rust && !is_plain
 }
 
-/// Sets a value that a fence may repeat, but not change.
-fn set<T: PartialEq>(slot: &mut Option<T>, value: T, key: &str) -> Result<(), String> {
-    if slot.as_ref().is_some_and(|earlier| *earlier != value) {
-        return Err(format!(
-            "this contradicts an earlier `{key}` on the same line"
-        ));
-    }
-    *slot = Some(value);
-    Ok(())
+struct Parser<'a> {
+    text: &'a MappedText,
+    info: &'a Info<'a>,
+    fallback: &'a Location,
+    parsed: Parsed,
+    /// Those of [`rustdoc::WORDS`] that were said so far.
+    rustdoc_words: Vec<&'a str>,
+}
+
+/// What became of a word.
+enum Reading {
+    /// It names the language, which does not make the fence a test by itself.
+    Language,
+    Known,
+    Unknown,
 }
 
 impl<'a> Parser<'a> {
-    fn location(&self, range: &Range<usize>) -> Location {
-        self.info
-            .location(range.clone())
-            .unwrap_or_else(|| self.fallback.clone())
+    fn location(&self, word: &Word) -> Location {
+        match self.text.location(word.range.clone()) {
+            Some(location) => location,
+            None => self.fallback.clone(),
+        }
     }
 
-    fn word(&mut self, word: &Word<'a>, entries: &[Word]) {
-        let names_rust = word.range.start <= 2 && word.key.trim_start_matches('.') == "rust"
-            || word.range.start == 0 && word.key.starts_with("rust:");
-        if names_rust && (word.key != "rust" || word.place == Place::Braces || word.value.is_some())
-        {
-            // `{.rust}`, `rust:main.rs` and `rust=`, as other renderers write it.
+    fn read_word(&mut self, word: &Word<'a>, list_entries: &[Word]) {
+        if is_rust_of_other_renderers(word) {
             self.parsed.language = Some("rust".into());
             return;
         }
-        let is_others =
-            word.place == Place::Braces && !word.is_prefixed && !KEYS.contains(&word.key);
-        if is_others || word.key.is_empty() && word.value.is_none() {
+        let is_for_rendering =
+            word.place == Place::Braces && !word.is_prefixed && !table::takes_value(word.key);
+        let is_empty = word.key.is_empty() && word.value.is_none();
+        if is_for_rendering || is_empty {
             return;
         }
-        let outcome = match &word.value {
-            Some(value) if KEYS.contains(&word.key) => {
-                self.key(word, value, entries).map(|()| true)
-            }
-            None if word.place != Place::Prose => self.flag(word),
-            _ => Ok(false),
+        let reading = match &word.value {
+            Some(value) => self.read_value(word, value, list_entries),
+            None if word.place == Place::Prose => Ok(Reading::Unknown),
+            None => self.read_bare_word(word),
         };
-        match outcome {
-            Ok(true) => {}
-            Ok(false) => self.unknown(word),
+        match reading {
+            Ok(Reading::Language) => {}
+            Ok(Reading::Known) => self.parsed.has_known_word = true,
+            Ok(Reading::Unknown) => self.note_unknown(word),
             Err(message) => {
                 self.parsed.has_known_word = true;
-                self.parsed
-                    .problems
-                    .push(Problem::error(self.location(&word.range), message));
+                self.parsed.complaints.push(Complaint {
+                    problem: Problem::error(self.location(word), message),
+                    cause: Cause::BadDirective,
+                });
             }
         }
     }
 
-    fn key(&mut self, word: &Word, value: &str, entries: &[Word]) -> Result<(), String> {
+    /// Reads `key=value`.
+    fn read_value(
+        &mut self,
+        word: &Word,
+        value: &str,
+        list_entries: &[Word],
+    ) -> Result<Reading, String> {
+        let stored = match table::form_of(word.key) {
+            Some(Form::Value(read)) => {
+                self.check_is_whole(word, value)?;
+                if word.key == "expect" {
+                    self.parsed.expect_word = Some(word.range.clone());
+                }
+                read(&mut self.parsed.directives, value)
+            }
+            Some(Form::List(read)) => {
+                self.check_is_whole(word, value)?;
+                let names = self.names(word, value, list_entries);
+                read(&mut self.parsed.directives, names)
+            }
+            Some(Form::Flag(..)) | None => return Ok(Reading::Unknown),
+        };
+        stored.map_err(|refusal| refusal.message(word.key))?;
+        Ok(Reading::Known)
+    }
+
+    /// Refuses a value that is missing, or that lacks its closing quote.
+    fn check_is_whole(&self, word: &Word, value: &str) -> Result<(), String> {
         let key = word.key;
-        let written = &self.info.as_str()[word.range.clone()];
+        let written = &self.info.text[word.range.clone()];
         if value.is_empty() {
-            return Err(format!("`{key}=` needs a value"));
+            Err(format!("`{key}=` needs a value"))
         } else if written.contains("=\"") && written.ends_with(value) {
-            return Err(format!("the quote after `{key}=` is not closed"));
-        }
-        let first = value.split(',').map(|text| (text.trim(), &word.range));
-        let list = first.chain(entries.iter().map(|entry| (entry.key, &entry.range)));
-        let list = list
-            .map(|(text, range)| Name {
-                text: text.to_owned(),
-                at: self.location(range),
-            })
-            .collect();
-
-        self.parsed.has_known_word = true;
-        let directives = &mut self.parsed.directives;
-        match key {
-            "expect" => {
-                self.parsed.expect_word = Some(word.range.clone());
-                set(&mut directives.expect, value.parse()?, key)
-            }
-            "scope" => set(&mut directives.scope, value.parse()?, key),
-            "platform" => set(&mut directives.platforms, list, key),
-            "features" => set(&mut directives.features, list, key),
-            "files" => set(&mut directives.files, list, key),
-            "message" => set(&mut directives.message, value.to_owned(), key),
-            "timeout" => set(
-                &mut directives.timeout,
-                crate::text::units::parse_duration(value)?,
-                key,
-            ),
-            _ => set(
-                &mut directives.fuel,
-                crate::text::units::parse_count(value)?,
-                key,
-            ),
+            Err(format!("the quote after `{key}=` is not closed"))
+        } else {
+            Ok(())
         }
     }
 
-    /// Gives whether the word is known.
-    fn flag(&mut self, word: &Word<'a>) -> Result<bool, String> {
-        let (key, parsed) = (word.key, &mut self.parsed);
-        // `output` and `setup` are also plain English, which other tools use.
-        let is_ours = parsed.is_prefixed || parsed.language.is_some();
-        let edition = key
-            .strip_prefix("edition")
-            .filter(|year| year.bytes().all(|b| b.is_ascii_digit()) && !year.is_empty());
-        match key {
-            _ if key.eq_ignore_ascii_case("rust") || key.eq_ignore_ascii_case("rs") => {
-                parsed.has_foreign_word |= key != "rust";
-                parsed.language = parsed
-                    .language
-                    .take()
-                    .filter(|earlier| earlier == "rust")
-                    .or(Some(key.to_owned()));
-                return Ok(true);
+    /// The entries of a list: those in its value, which are several if it is quoted, then the rest.
+    fn names(&self, word: &Word, value: &str, list_entries: &[Word]) -> Vec<Name> {
+        let mut names = Vec::new();
+        for text in value.split(',') {
+            names.push(Name {
+                text: text.trim().to_owned(),
+                at: self.location(word),
+            });
+        }
+        for entry in list_entries {
+            names.push(Name {
+                text: entry.key.to_owned(),
+                at: self.location(entry),
+            });
+        }
+        names
+    }
+
+    /// Reads a word that has no `=`.
+    fn read_bare_word(&mut self, word: &Word<'a>) -> Result<Reading, String> {
+        let key = word.key;
+        if key.eq_ignore_ascii_case("rust") || key.eq_ignore_ascii_case("rs") {
+            self.note_language(key);
+            return Ok(Reading::Language);
+        }
+        match table::form_of(key) {
+            Some(Form::Flag(needs, read)) if self.has(needs, word) => {
+                read(&mut self.parsed.directives);
             }
-            "custom" => parsed.is_custom = true,
-            "default" if word.is_prefixed => parsed.is_default = true,
-            "output" if word.is_prefixed => parsed.directives.output = true,
-            "setup" if is_ours => parsed.directives.setup = true,
-            "noformat" => parsed.directives.noformat = true,
-            _ if KEYS.contains(&key) && parsed.is_prefixed => {
+            Some(Form::Value(_) | Form::List(_)) if self.parsed.is_prefixed => {
                 return Err(format!("`{key}` needs a value: `{key}=...`"));
             }
-            _ if let Some(year) = edition => {
-                set(&mut parsed.directives.edition, year.parse()?, "edition")?;
-            }
+            None if key == "custom" => self.parsed.is_custom = true,
+            None if key == "default" && word.is_prefixed => self.parsed.is_default = true,
             _ => {
-                if RUSTDOC_WORDS.contains(&key) {
-                    self.rustdoc_words.push(key);
-                } else if let Some(target) = key
-                    .strip_prefix("ignore-")
-                    .filter(|target| !target.is_empty())
-                {
-                    parsed.directives.ignored_targets.push(target.to_owned());
-                } else if is_error_code(key) {
-                    parsed.directives.error_codes.push(key.to_owned());
-                } else {
-                    return Ok(false);
-                }
-                parsed.leads_with_rustdoc_word |= !parsed.has_foreign_word;
+                return self
+                    .read_rustdoc_word(key)
+                    .map_err(|refusal| refusal.message("edition"));
             }
         }
-        parsed.has_known_word = true;
-        Ok(true)
+        Ok(Reading::Known)
     }
 
-    fn unknown(&mut self, word: &Word) {
-        let key = word.key;
-        let editions = Edition::ALL.map(|year| format!("edition{year}"));
-        let flags = FLAGS
-            .into_iter()
-            .chain(RUSTDOC_WORDS)
-            .chain(editions.iter().map(String::as_str));
-        let known: Vec<_> = if word.value.is_some() {
-            KEYS.into()
-        } else {
-            flags.collect()
-        };
-        let location = self.location(&word.range);
-        if word.is_prefixed {
-            let message = if FLAGS.contains(&key) {
-                format!("`doctest:{key}` takes no value")
-            } else {
-                let suggestion = nearest(key, known.iter().copied().chain(["default"]).chain(KEYS));
-                format!(
-                    "unknown directive `doctest:{key}`{}",
-                    did_you_mean(suggestion)
-                )
-            };
-            return self.parsed.problems.push(Problem::error(location, message));
-        }
-        self.parsed.has_foreign_word |= word.place == Place::Open;
-
-        // `file="main.rs"` is a common word of other tools, and the rest of parentheses is prose.
-        let may_be_ours = key != "file"
-            && (word.place == Place::Open
-                || word.value.is_some()
-                || word.place == Place::Addressed);
-        let meant = near_miss(key, known).filter(|meant| {
-            may_be_ours && *meant != key && (*meant != "output" || self.parsed.is_prefixed)
-        });
-        let (before, _) = key.split_once([':', '-']).unwrap_or((key, ""));
-        let misprefixed = before != key && near_miss(before, ["doctest"]).is_some();
-        let meant = meant.map(str::to_owned).or_else(|| match before {
-            _ if misprefixed => Some(format!("{}{}", words::PREFIX, &key[before.len() + 1..])),
-            _ if may_be_ours && KEYS[..3].contains(&before) && !key.contains('-') => {
-                Some(format!("{before}="))
-            }
-            _ => None,
-        });
-        if let Some(meant) = meant {
-            let message = format!("unknown word `{key}`{}", did_you_mean(Some(meant)));
-            let problem = if self.parsed.is_prefixed {
-                Problem::error
-            } else {
-                Problem::warning
-            };
-            self.parsed.problems.push(problem(location, message));
+    /// Whether a flag has what it needs to be dtrun's.
+    fn has(&self, needs: Needs, flag: &Word) -> bool {
+        match needs {
+            Needs::Nothing => true,
+            Needs::RustOrPrefix => self.parsed.language.is_some() || self.parsed.is_prefixed,
+            Needs::OwnPrefix => flag.is_prefixed,
         }
     }
 
-    fn finish(mut self) -> Parsed {
-        let says = |word| self.rustdoc_words.contains(&word);
+    /// rustdoc knows only the spelling `rust`, so that one outlasts any other on the same fence.
+    fn note_language(&mut self, spelling: &str) {
+        if spelling != "rust" {
+            self.parsed.has_foreign_word = true;
+        }
+        if self.parsed.language.as_deref() != Some("rust") {
+            self.parsed.language = Some(spelling.to_owned());
+        }
+    }
+
+    /// Of rustdoc's words, only an edition can be refused.
+    fn read_rustdoc_word(&mut self, key: &'a str) -> Result<Reading, Refusal> {
         let directives = &mut self.parsed.directives;
-        directives.test_harness = says("test_harness");
-        directives.standalone = says("standalone_crate");
-        if directives.expect.is_none() {
-            // As in rustdoc, naming targets to ignore overrides a plain `ignore`.
-            directives.expect = [
-                (
-                    says("ignore") && directives.ignored_targets.is_empty(),
-                    Expect::Skipped,
-                ),
-                (says("compile_fail"), Expect::FailsCompile),
-                (says("no_run"), Expect::Compiles),
-                (says("should_panic"), Expect::Crashes),
-            ]
-            .into_iter()
-            .find_map(|(said, expect)| said.then_some(expect));
-            directives.only_panic = directives.expect == Some(Expect::Crashes);
+        if let Some(year) = rustdoc::edition_year(key) {
+            // Unlike the words below, an edition does not tell rustdoc that a fence is Rust.
+            table::set(&mut directives.edition, year.parse()?)?;
+            return Ok(Reading::Known);
         }
-        self.parsed
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::{
-        markdown::directive::Scope,
-        text::{Severity, SourceFile},
-    };
-
-    fn read(info: &str) -> Parsed {
-        let file = SourceFile::for_test(info);
-        parse(&MappedText::of_file(&file), &file.at(0).location(0))
-    }
-
-    fn problems(info: &str) -> Vec<(Severity, String)> {
-        read(info)
-            .problems
-            .into_iter()
-            .map(|problem| (problem.severity, problem.message))
-            .collect()
-    }
-
-    #[test]
-    fn spellings_of_one_directive_agree() {
-        for info in [
-            "rust doctest:expect=runs scope=inherited",
-            "rust,expect=runs,doctest:scope=inherited",
-            "ignore (doctest:expect=runs scope=inherited)",
-            "rust title=\"a, b\" expect=\"runs\" mdoc:reset {.wide} scope=inherited",
-        ] {
-            let parsed = read(info);
-            assert_eq!(
-                (parsed.directives.expect, parsed.directives.scope),
-                (Some(Expect::Runs), Some(Scope::Inherited)),
-                "{info}"
-            );
-            assert_eq!(parsed.problems, [], "{info}");
+        if rustdoc::WORDS.contains(&key) {
+            self.rustdoc_words.push(key);
+        } else if let Some(target) = rustdoc::ignored_target(key) {
+            directives.ignored_targets.push(target.to_owned());
+        } else if rustdoc::is_error_code(key) {
+            directives.error_codes.push(key.to_owned());
+        } else {
+            return Ok(Reading::Unknown);
         }
-    }
-
-    #[test]
-    fn a_list_ends_at_a_known_word() {
-        let directives =
-            read("rust platform=native,wasm32-wasip1,no_run,features=a, b,editable timeout=2s")
-                .directives;
-        let texts = |names: Option<Vec<Name>>| {
-            names
-                .unwrap()
-                .into_iter()
-                .map(|name| name.text)
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(
-            (directives.expect, directives.timeout),
-            (Some(Expect::Compiles), Some(Duration::from_secs(2)))
-        );
-        assert_eq!(texts(directives.platforms), ["native", "wasm32-wasip1"]);
-        assert_eq!(texts(directives.features), ["a", "b"]);
-    }
-
-    #[test]
-    fn a_message_keeps_its_punctuation() {
-        assert_eq!(
-            read(r#"rust message="a, (b) \"c\"""#)
-                .directives
-                .message
-                .unwrap(),
-            r#"a, (b) "c""#
-        );
-    }
-
-    #[test]
-    fn a_near_miss_is_a_mistake_only_beside_the_prefix() {
-        let message = "unknown word `expcet`; did you mean `expect`?".to_owned();
-        assert_eq!(
-            problems("rust expcet=runs"),
-            [(Severity::Warning, message.clone())]
-        );
-        assert_eq!(
-            problems("rust doctest:setup expcet=runs"),
-            [(Severity::Error, message)]
-        );
-        assert_eq!(problems("rust file=main.rs ignore (needs no run time)"), []);
-    }
-
-    #[test]
-    fn bad_values_and_contradictions_are_mistakes() {
-        for info in [
-            "expect=run",
-            "expect=runs expect=crashes",
-            "scope=env:",
-            "timeout=soon",
-            "fuel=-1",
-            "edition2019",
-            "message=\"a",
-            "doctest:expect",
-        ] {
-            assert_eq!(
-                problems(&format!("rust {info}"))
-                    .iter()
-                    .map(|p| p.0)
-                    .collect::<Vec<_>>(),
-                [Severity::Error],
-                "{info}"
-            );
+        if !self.parsed.has_foreign_word {
+            self.parsed.leads_with_rustdoc_word = true;
         }
+        Ok(Reading::Known)
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn any_words_are_read_with_true_places(info in "(doctest:|expect|platform|rust|runs|[=,(){}\"'\\\\ é]){0,12}") {
-            for problem in read(&info).problems {
-                prop_assert!(problem.location.column <= info.chars().count());
-            }
+    fn note_unknown(&mut self, word: &Word) {
+        if !word.is_prefixed && word.place == Place::Open {
+            self.parsed.has_foreign_word = true;
+        }
+        if let Some(complaint) = unknown::complaint(word, self.info, self.location(word)) {
+            self.parsed.complaints.push(complaint);
         }
     }
 }

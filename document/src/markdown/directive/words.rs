@@ -1,13 +1,24 @@
-//! Splits an info string into words.
+//! Splits an info string into words, with no idea of what they mean. See [`Info::split`].
 
 use std::ops::Range;
 
-pub(super) const PREFIX: &str = "doctest:";
+/// What marks a word as meant for dtrun.
+pub(crate) const PREFIX: &str = "doctest:";
 
+/// An info string, or the start of a comment, as words.
+pub(super) struct Info<'a> {
+    pub(super) text: &'a str,
+    pub(super) words: Vec<Word<'a>>,
+    /// Whether any word has the prefix.
+    pub(super) is_prefixed: bool,
+}
+
+/// `key` or `key=value`, with or without the prefix.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Word<'a> {
+    /// Where all of it is in the text.
     pub(super) range: Range<usize>,
-    /// Without the `doctest:` prefix.
+    /// What comes before any `=`, without the prefix.
     pub(super) key: &'a str,
     /// What follows `=`, unquoted.
     pub(super) value: Option<String>,
@@ -17,73 +28,88 @@ pub(super) struct Word<'a> {
     pub(super) place: Place,
 }
 
+/// What surrounds a word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
+    /// It is in no brackets.
     Open,
-    /// In `( )`, which rustdoc takes for a comment, or on a later line of an HTML comment.
+    /// It is in `( )`, which rustdoc takes for a comment, or on a later line of an HTML comment.
     Prose,
-    /// The same, after a word with the prefix.
+    /// It would be prose, but it or a word before it there has the prefix.
     Addressed,
-    /// In `{ }`, where rustdoc and others keep attributes for rendering.
+    /// It is in `{ }`, where rustdoc and others keep attributes for rendering.
     Braces,
 }
 
-pub(super) fn split(info: &str) -> Vec<Word<'_>> {
-    let mut words: Vec<Word> = Vec::new();
-    let (mut at, mut place) = (0, Place::Open);
-    while let Some(first) = info[at..].chars().next() {
-        if is_separator(first) {
-            place = match first {
-                '(' | '\n' => Place::Prose,
-                '{' => Place::Braces,
-                ')' | '}' => Place::Open,
-                _ => place,
+impl<'a> Info<'a> {
+    pub(super) fn split(text: &'a str) -> Self {
+        let mut words: Vec<Word> = Vec::new();
+        let mut offset = 0;
+        let mut place = Place::Open;
+        while let Some(character) = text[offset..].chars().next() {
+            if is_separator(character) {
+                match character {
+                    '(' | '\n' => place = Place::Prose,
+                    '{' => place = Place::Braces,
+                    ')' | '}' => place = Place::Open,
+                    _ => {}
+                }
+                offset += character.len_utf8();
+                continue;
+            }
+            let range = offset..offset + word_length(&text[offset..]);
+            let written = &text[range.clone()];
+            let is_prefixed = written.starts_with(PREFIX);
+            if is_prefixed && place == Place::Prose {
+                place = Place::Addressed;
+            }
+            let unprefixed = written.strip_prefix(PREFIX).unwrap_or(written);
+            let (key, value) = match unprefixed.split_once('=') {
+                Some((key, value)) => (key, Some(unquote(value))),
+                None => (unprefixed, None),
             };
-            at += first.len_utf8();
-            continue;
+            let follows_comma = match words.last() {
+                Some(last) => text[last.range.end..offset].trim_end() == ",",
+                None => false,
+            };
+            offset = range.end;
+            words.push(Word {
+                range,
+                key,
+                value,
+                is_prefixed,
+                follows_comma,
+                place,
+            });
         }
-        let range = at..at + word_length(&info[at..]);
-        let text = &info[range.clone()];
-        let unprefixed = text.strip_prefix(PREFIX);
-        let text = unprefixed.unwrap_or(text);
-        let (key, value) = text
-            .split_once('=')
-            .map_or((text, None), |(key, value)| (key, Some(unquote(value))));
-        let follows_comma = words.last().is_some_and(|last| {
-            let gap = &info[last.range.end..at];
-            gap.starts_with(',') && gap[1..].trim().is_empty()
-        });
-        at = range.end;
-        if place == Place::Prose && unprefixed.is_some() {
-            place = Place::Addressed;
+        Self {
+            text,
+            is_prefixed: words.iter().any(|word| word.is_prefixed),
+            words,
         }
-        words.push(Word {
-            range,
-            key,
-            value,
-            is_prefixed: unprefixed.is_some(),
-            follows_comma,
-            place,
-        });
     }
-    words
 }
 
 fn is_separator(character: char) -> bool {
-    character.is_whitespace() || ",(){}".contains(character)
+    character.is_whitespace() || matches!(character, ',' | '(' | ')' | '{' | '}')
 }
 
+/// The length of the word that `text` starts with. Separators in quotes are part of it.
 fn word_length(text: &str) -> usize {
-    let (mut quote, mut escaped, mut previous) = (None, false, ' ');
-    for (at, character) in text.char_indices() {
-        match quote {
-            Some(_) if escaped => escaped = false,
-            Some(_) if character == '\\' => escaped = true,
-            Some(open) if character == open => quote = None,
-            None if "\"'".contains(character) && (previous == '=' || at == 0) => {
-                quote = Some(character);
+    let mut open_quote = None;
+    let mut is_escaped = false;
+    let mut previous = ' ';
+    for (offset, character) in text.char_indices() {
+        // Anywhere else a quote opens nothing, so that prose may have apostrophes.
+        let may_open_quote = offset == 0 || previous == '=';
+        match open_quote {
+            Some(_) if is_escaped => is_escaped = false,
+            Some(_) if character == '\\' => is_escaped = true,
+            Some(quote) if character == quote => open_quote = None,
+            None if may_open_quote && matches!(character, '"' | '\'') => {
+                open_quote = Some(character);
             }
-            None if is_separator(character) => return at,
+            None if is_separator(character) => return offset,
             _ => {}
         }
         previous = character;
@@ -93,19 +119,28 @@ fn word_length(text: &str) -> usize {
 
 /// A quote that is never closed stays in the value, for the parser to report.
 fn unquote(value: &str) -> String {
-    let inside = ['"', '\'']
-        .into_iter()
-        .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-    let Some(inside) = inside else {
-        return value.to_owned();
-    };
+    for quote in ['"', '\''] {
+        if let Some(rest) = value.strip_prefix(quote)
+            && let Some(inside) = rest.strip_suffix(quote)
+        {
+            return unescape(inside);
+        }
+    }
+    value.to_owned()
+}
+
+/// A backslash escapes only a quote or another backslash. Before anything else it is itself.
+fn unescape(quoted: &str) -> String {
     let mut text = String::new();
-    let mut characters = inside.chars().peekable();
+    let mut characters = quoted.chars().peekable();
     while let Some(character) = characters.next() {
-        let escaped = (character == '\\')
-            .then(|| characters.next_if(|next| "\"'\\".contains(*next)))
-            .flatten();
-        text.push(escaped.unwrap_or(character));
+        match (character, characters.peek()) {
+            ('\\', Some(&escaped @ ('"' | '\'' | '\\'))) => {
+                text.push(escaped);
+                characters.next();
+            }
+            _ => text.push(character),
+        }
     }
     text
 }
