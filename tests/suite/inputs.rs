@@ -20,12 +20,10 @@ fn a_file_gives_the_clean_file_s_verdicts_however_it_is_saved() {
             .replace("```rust ", "``` Rust ")
             .replace("```rust", "```RS"),
     ];
-    let project = variants
-        .iter()
-        .enumerate()
-        .fold(project(), |project, (at, text)| {
-            project.file(&format!("für später/no {at}.md"), text)
-        });
+    let mut project = project();
+    for (number, text) in variants.iter().enumerate() {
+        project = project.file(&format!("für später/no {number}.md"), text);
+    }
     assert_eq!(
         project.check(".", 2 * variants.len()).problems("error"),
         [""; 0]

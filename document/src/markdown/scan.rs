@@ -222,7 +222,7 @@ fn add_comments(html: &MappedText, range: &Range<usize>, elements: &mut Vec<Elem
 }
 
 /// The offset of the first marks of a fence, wherever on its line they are.
-pub(crate) fn first_fence(text: &str) -> Option<usize> {
+pub(super) fn first_fence(text: &str) -> Option<usize> {
     FENCE_MARKS.iter().filter_map(|mark| text.find(mark)).min()
 }
 

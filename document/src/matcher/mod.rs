@@ -1,7 +1,10 @@
 //! Compares expected text with what a block showed, and mends expected text that is wrong.
 //!
-//! Printed text is compared by lines, and a value's `Debug` form by tokens.
+//! [`output_matches`] and [`prompt_matches`] decide verdicts, and [`mend_output`] and
+//! [`mend_prompt`] make the text that `--bless` writes. Printed text is compared by lines, and a
+//! value's `Debug` form by tokens.
 
+mod diff;
 mod layout;
 mod lines;
 mod mend;
@@ -9,20 +12,25 @@ mod tree;
 mod unordered;
 mod value;
 
-use crate::markdown::transcript::{PromptOutput, is_comment};
+use std::collections::HashSet;
+
+pub use self::diff::diff;
+use crate::markdown::transcript::{PromptOutput, Strings, is_comment};
 
 impl PromptOutput {
-    fn value(&self) -> Option<&str> {
-        self.value.as_deref().filter(|value| *value != "()")
+    /// Its value, unless that is `()`, which a transcript need not state.
+    fn notable_value(&self) -> Option<&str> {
+        match self.value.as_deref() {
+            None | Some("()") => None,
+            value => value,
+        }
     }
 
     /// As a transcript would give it.
     pub fn text(&self) -> String {
-        lines::split(&self.printed)
-            .into_iter()
-            .chain(self.value())
-            .collect::<Vec<_>>()
-            .join("\n")
+        let mut lines = lines::split(&self.printed);
+        lines.extend(self.notable_value());
+        lines.join("\n")
     }
 }
 
@@ -36,83 +44,43 @@ pub fn mend_output(expected: &str, printed: &str) -> String {
     lines::mend(&lines::split(expected), &lines::split(printed)).join("\n")
 }
 
-/// The lines of a prompt's expected text. A comment is left out unless the prompt prints that line.
-fn without_comments<'a>(expected: &'a str, printed: &[&str]) -> Vec<&'a str> {
-    let printed_comments: std::collections::HashSet<_> = printed
-        .iter()
-        .copied()
-        .filter(|line| is_comment(line))
-        .collect();
-    let mut in_string = crate::markdown::transcript::Strings::default();
-    let mut lines = Vec::new();
-    for line in expected.lines().map(str::trim_end) {
-        if !is_comment(line)
-            || printed_comments.contains(line)
-            || in_string.is_open() && lines.len() > printed.len()
-        {
-            if lines.len() >= printed.len() {
-                in_string.feed(line);
-            }
-            if !line.is_empty() || !lines.is_empty() {
-                lines.push(line);
-            }
-        }
-    }
-    while lines.pop_if(|line| line.is_empty()).is_some() {}
-    lines
-}
-
 /// Whether the text under a prompt states what it showed.
 pub fn prompt_matches(expected: &str, shown: &PromptOutput) -> bool {
     let printed = lines::split(&shown.printed);
     let expected = without_comments(expected, &printed);
-    if shown.value().is_none() && lines::matches(&expected, &printed) {
+    if shown.notable_value().is_none() && lines::matches(&expected, &printed) {
         return true;
     }
     let Some(value) = &shown.value else {
         return false;
     };
-    splits(&expected, &printed).any(|at| {
-        lines::matches(lines::trim(&expected[..at]), &printed)
-            && value::matches(&expected[at..].join("\n"), value)
-    })
-}
-
-/// Where the printed lines might end and the value begin.
-fn splits<'a>(expected: &'a [&str], printed: &[&str]) -> impl Iterator<Item = usize> + 'a {
-    const MOST_TRIED: usize = 16;
-    let is_elided = expected.contains(&lines::ANY_LINES);
-    // A value starts at the left margin, and only its closing bracket comes back to it.
-    let starts = (1..expected.len())
-        .rev()
-        .filter(move |&at| is_elided && !expected[at].starts_with([' ', '\t', ')', ']', '}']));
-    (printed.len() <= expected.len())
-        .then_some(printed.len())
-        .into_iter()
-        .chain(starts.take(MOST_TRIED))
+    for start in possible_value_starts(&expected, &printed) {
+        let (expected_printed, expected_value) = expected.split_at(start);
+        if lines::matches(lines::trim(expected_printed), &printed)
+            && value::matches(&expected_value.join("\n"), value)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// A prompt's expected text, made right with as many of its wildcards as still match.
 pub fn mend_prompt(expected: &str, shown: &PromptOutput) -> String {
     let printed = lines::split(&shown.printed);
     let expected = without_comments(expected, &printed);
-    let Some(value) = shown.value() else {
+    let Some(value) = shown.notable_value() else {
         return lines::mend(&expected, &printed).join("\n");
     };
-    let fits = |&at: &usize| {
-        lines::matches(&expected[..at], &printed)
-            || value::matches(&expected[at..].join("\n"), value)
-    };
-    let last_line = if printed.is_empty() {
-        0
-    } else {
-        expected.len().saturating_sub(1).min(printed.len())
-    };
-    let at = splits(&expected, &printed).find(fits).unwrap_or(last_line);
+    let (expected_printed, expected_value) =
+        expected.split_at(likeliest_value_start(&expected, &printed, value));
 
-    let mut mended = lines::mend(&expected[..at], &printed).join("\n");
-    mended.push_str(if mended.is_empty() { "" } else { "\n" });
-    mended.push_str(&mend::value(&expected[at..].join("\n"), value));
+    let mut mended = lines::mend(expected_printed, &printed).join("\n");
+    if !mended.is_empty() {
+        mended.push('\n');
+    }
+    mended.push_str(&mend::value(&expected_value.join("\n"), value));
+    // Mending is guesswork, so the plain output stands in where it has failed.
     if prompt_matches(&mended, shown) {
         mended
     } else {
@@ -135,28 +103,67 @@ pub fn mending_prompt_adds_wildcard(expected: &str, shown: &PromptOutput) -> boo
     mend_prompt(expected, shown) != mend_prompt(expected, &disguised)
 }
 
-/// Expected text against actual text, a line at a time.
-pub fn diff(expected: &str, actual: &str) -> String {
-    const MOST_LINES: usize = 60;
-    let [expected, actual] = [expected, actual].map(lines::split);
-    let diff = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_millis(200))
-        .diff_slices(&expected, &actual);
-    let mut shown = Vec::new();
-    for group in diff.grouped_ops(3) {
-        shown.extend((!shown.is_empty()).then(|| "  [...]".to_owned()));
-        shown.extend(
-            group
-                .iter()
-                .flat_map(|op| diff.iter_changes(op))
-                .map(|change| format!("{} {}", change.tag(), change.value())),
-        );
+/// The lines of a prompt's expected text. A comment is left out unless the prompt prints that line,
+/// or it lies inside a string of the value.
+fn without_comments<'a>(expected: &'a str, printed: &[&str]) -> Vec<&'a str> {
+    let mut printed_comments = HashSet::new();
+    for &line in printed {
+        if is_comment(line) {
+            printed_comments.insert(line);
+        }
     }
-    if shown.len() > MOST_LINES {
-        let rest = shown.drain(MOST_LINES..).count();
-        shown.push(format!("  [{rest} more lines]"));
+    let mut strings = Strings::default();
+    let mut kept = Vec::new();
+    for line in expected.lines().map(str::trim_end) {
+        let is_in_string = strings.is_open() && kept.len() > printed.len();
+        if is_comment(line) && !printed_comments.contains(line) && !is_in_string {
+            continue;
+        }
+        // Only the value is Rust. A quote in the printed lines before it opens no string.
+        if kept.len() >= printed.len() {
+            strings.feed(line);
+        }
+        if !line.is_empty() || !kept.is_empty() {
+            kept.push(line);
+        }
     }
-    shown.join("\n")
+    while kept.last() == Some(&"") {
+        kept.pop();
+    }
+    kept
+}
+
+/// The lines of the expected text at which the printed lines might end and the value begin.
+fn possible_value_starts(expected: &[&str], printed: &[&str]) -> Vec<usize> {
+    /// Each try reads all the text, so their number is bounded.
+    const MOST_GUESSES: usize = 16;
+    let mut starts = Vec::new();
+    if printed.len() <= expected.len() {
+        starts.push(printed.len());
+    }
+    // With `...` for some printed lines, their number says nothing.
+    if expected.contains(&lines::ANY_LINES) {
+        // A value starts at the left margin, and only its closing bracket comes back to it.
+        let guesses = (1..expected.len())
+            .rev()
+            .filter(|&line| !expected[line].starts_with([' ', '\t', ')', ']', '}']));
+        starts.extend(guesses.take(MOST_GUESSES));
+    }
+    starts
+}
+
+/// Where the value begins in expected text that is wrong. It is best if one side is still right.
+fn likeliest_value_start(expected: &[&str], printed: &[&str], value: &str) -> usize {
+    for start in possible_value_starts(expected, printed) {
+        let (expected_printed, expected_value) = expected.split_at(start);
+        if lines::matches(expected_printed, printed)
+            || value::matches(&expected_value.join("\n"), value)
+        {
+            return start;
+        }
+    }
+    // The last line, at least, is taken for the value.
+    printed.len().min(expected.len().saturating_sub(1))
 }
 
 #[cfg(test)]

@@ -1,4 +1,6 @@
-//! A `Debug` form as tokens, in brackets and between commas.
+//! A `Debug` form as tokens, in brackets and between commas. [`parse`] is the entry point.
+//!
+//! A type may write anything for `Debug`, so every text can be parsed, even with stray brackets.
 
 use std::{
     borrow::Cow,
@@ -8,35 +10,58 @@ use std::{
 
 use crate::input_limits::NESTING;
 
+/// The wildcard in a value.
+pub(super) const ANY: &str = "...";
+
 #[derive(Debug)]
 pub(super) enum Node<'a> {
+    /// A word, a number, a quoted text or a mark.
     Token(Cow<'a, str>),
-    /// `...`
+    /// The wildcard, `...`.
     Any,
     Group(Group<'a>),
 }
 
+/// A pair of brackets with all that is in them, or the whole value.
 #[derive(Debug)]
 pub(super) struct Group<'a> {
-    /// `None` for the whole value, and for a bracket that is never closed.
-    pub(super) brackets: Option<char>,
-    pub(super) entries: Vec<Entry<'a>>,
+    /// The opening bracket. It is `None` for the whole value, and for one that is never closed.
+    pub(super) bracket: Option<char>,
+    pub(super) elements: Vec<Element<'a>>,
+    /// Where it is in the text, brackets included.
     pub(super) range: Range<usize>,
-    /// A map or set, and not a struct.
+    /// Whether it is a map or set, and not a struct.
     pub(super) is_unordered: bool,
 }
 
-/// What lies between two commas.
+/// What lies between two commas: an item of a list, a field, or a key with its value.
 #[derive(Debug, Default)]
-pub(super) struct Entry<'a> {
+pub(super) struct Element<'a> {
     pub(super) nodes: Vec<Node<'a>>,
+    /// Where it is in the text, without the white space around it.
     pub(super) range: Range<usize>,
+    /// Whether there is a `...` in it, at any depth.
     pub(super) has_wildcard: bool,
-    /// Equal for entries that match, whatever the order inside their braces.
+    /// It is equal for elements that match, whatever the order inside their braces.
     pub(super) digest: u64,
 }
 
-impl Entry<'_> {
+impl Node<'_> {
+    pub(super) fn is_any(&self) -> bool {
+        matches!(self, Self::Any)
+    }
+
+    /// Whether it could end the name of a type or field. The `>` is that of `Name<T>`.
+    fn is_name(&self) -> bool {
+        let Self::Token(token) = self else {
+            return false;
+        };
+        token.starts_with(char::is_alphabetic) || token.starts_with('_') || token == ">"
+    }
+}
+
+impl<'a> Element<'a> {
+    /// Whether it is a lone `...`.
     pub(super) fn is_any(&self) -> bool {
         matches!(self.nodes[..], [Node::Any])
     }
@@ -49,41 +74,78 @@ impl Entry<'_> {
             .position(|node| matches!(node, Node::Token(token) if token == ":"))?;
         Some(&self.nodes[..colon])
     }
-}
 
-impl<'a> Group<'a> {
-    /// Its entries without a final `...`, and whether there was one.
-    pub(super) fn before_rest(&self) -> (&[Entry<'a>], bool) {
-        match self.entries.split_last() {
-            Some((last, entries)) if last.is_any() => (entries, true),
-            _ => (&self.entries, false),
+    fn push(&mut self, node: Node<'a>, range: Range<usize>) {
+        if self.nodes.is_empty() {
+            self.range.start = range.start;
         }
+        self.range.end = range.end;
+        self.has_wildcard |= match &node {
+            Node::Token(_) => false,
+            Node::Any => true,
+            Node::Group(group) => group.has_wildcard(),
+        };
+        self.nodes.push(node);
+    }
+
+    fn finished(mut self) -> Self {
+        self.digest = digest(&self.nodes);
+        self
     }
 }
 
+impl<'a> Group<'a> {
+    pub(super) fn has_wildcard(&self) -> bool {
+        self.elements.iter().any(|element| element.has_wildcard)
+    }
+
+    /// Whether it ends with a lone `...`, which stands for any number of further elements.
+    pub(super) fn is_open_ended(&self) -> bool {
+        self.elements.last().is_some_and(Element::is_any)
+    }
+
+    /// Its elements, without that final `...`.
+    pub(super) fn stated_elements(&self) -> &[Element<'a>] {
+        if self.is_open_ended() {
+            &self.elements[..self.elements.len() - 1]
+        } else {
+            &self.elements
+        }
+    }
+
+    /// Whether it has keys, and all of them are names, as the fields of a struct are.
+    fn has_named_fields(&self) -> bool {
+        let mut has_key = false;
+        for key in self.elements.iter().filter_map(Element::key) {
+            if !key.iter().any(Node::is_name) {
+                return false;
+            }
+            has_key = true;
+        }
+        has_key
+    }
+}
+
+/// A hash of some nodes that does not depend on the order inside braces.
 pub(super) fn digest(nodes: &[Node]) -> u64 {
     let mut hasher = DefaultHasher::new();
     for node in nodes {
         match node {
             Node::Token(token) => token.hash(&mut hasher),
             Node::Any => 0.hash(&mut hasher),
-            Node::Group(group) if group.brackets == Some('{') => {
-                group
-                    .entries
-                    .iter()
-                    .fold(1u64, |sum, entry| sum.wrapping_add(entry.digest))
-                    .hash(&mut hasher);
+            Node::Group(group) if group.bracket == Some('{') => {
+                let mut sum = 1_u64;
+                for element in &group.elements {
+                    sum = sum.wrapping_add(element.digest);
+                }
+                sum.hash(&mut hasher);
             }
             Node::Group(group) => {
-                (
-                    group.brackets,
-                    group
-                        .entries
-                        .iter()
-                        .map(|entry| entry.digest)
-                        .collect::<Vec<_>>(),
-                )
-                    .hash(&mut hasher);
+                group.bracket.hash(&mut hasher);
+                group.elements.len().hash(&mut hasher);
+                for element in &group.elements {
+                    element.digest.hash(&mut hasher);
+                }
             }
         }
     }
@@ -91,22 +153,23 @@ pub(super) fn digest(nodes: &[Node]) -> u64 {
 }
 
 pub(super) fn parse(text: &str) -> Group<'_> {
-    Reader { text, at: 0 }.group(None, 0)
+    Reader { text, offset: 0 }.read_group(None, 0)
 }
 
 /// The text with other marks in place of each `...` outside its strings.
 pub(super) fn without_wildcards(text: &str) -> String {
-    let (mut reader, mut disguised) = (Reader { text, at: 0 }, text.to_owned());
-    while let Some(token) = reader.token() {
-        if token == "..." {
-            disguised.replace_range(reader.at - token.len()..reader.at, "???");
+    let mut reader = Reader { text, offset: 0 };
+    let mut disguised = text.to_owned();
+    while let Some(token) = reader.read_token() {
+        if token == ANY {
+            disguised.replace_range(reader.offset - token.len()..reader.offset, "???");
         }
     }
     disguised
 }
 
-pub(super) fn closer(open: char) -> char {
-    match open {
+pub(super) fn closing_bracket(opening: char) -> char {
+    match opening {
         '(' => ')',
         '[' => ']',
         _ => '}',
@@ -115,91 +178,96 @@ pub(super) fn closer(open: char) -> char {
 
 struct Reader<'a> {
     text: &'a str,
-    at: usize,
+    /// The end of the last token that was read.
+    offset: usize,
 }
 
 impl<'a> Reader<'a> {
-    fn group(&mut self, open: Option<char>, depth: usize) -> Group<'a> {
-        let start = self.at - usize::from(open.is_some());
-        let (mut entries, mut entry, mut brackets) = (Vec::new(), Entry::default(), None);
-        while let Some(token) = self.token() {
-            let begins = self.at - token.len();
+    /// Reads to the end of the group whose `opening` bracket has just been read, or of the text.
+    fn read_group(&mut self, opening: Option<char>, depth: usize) -> Group<'a> {
+        let group_start = self.offset - opening.map_or(0, char::len_utf8);
+        let mut bracket = None;
+        let mut elements = Vec::new();
+        let mut element = Element::default();
+        while let Some(token) = self.read_token() {
+            if let Some(opening) = opening
+                && token.starts_with(closing_bracket(opening))
+            {
+                bracket = Some(opening);
+                break;
+            }
+            if token == "," {
+                elements.push(std::mem::take(&mut element).finished());
+                continue;
+            }
+            let start = self.offset - token.len();
             let node = match token {
-                "," => {
-                    entries.push(finish(std::mem::take(&mut entry)));
-                    continue;
-                }
-                ")" | "]" | "}" if open.is_some_and(|open| token.starts_with(closer(open))) => {
-                    brackets = open;
-                    break;
-                }
                 "(" | "[" | "{" if depth < NESTING => {
-                    let mut group = self.group(token.chars().next(), depth + 1);
-                    let is_name = |node: &Node| matches!(node, Node::Token(word) if word.starts_with(|c: char| c.is_alphabetic() || c == '_') || word == ">");
-                    let is_field =
-                        |entry: &Entry| entry.key().is_none_or(|key| key.iter().any(is_name));
-                    let is_struct = entry.nodes.last().is_some_and(is_name)
-                        && group.entries.iter().all(is_field)
-                        && group.entries.iter().any(|e| e.key().is_some());
-                    group.is_unordered = group.brackets == Some('{') && !is_struct;
-                    entry.has_wildcard |= group.entries.iter().any(|inner| inner.has_wildcard);
+                    let mut group = self.read_group(token.chars().next(), depth + 1);
+                    let follows_name = element.nodes.last().is_some_and(Node::is_name);
+                    let is_struct = follows_name && group.has_named_fields();
+                    group.is_unordered = group.bracket == Some('{') && !is_struct;
                     Node::Group(group)
                 }
-                "..." => {
-                    entry.has_wildcard = true;
-                    Node::Any
-                }
+                ANY => Node::Any,
                 // A string may be written over several lines, where `Debug` escapes the breaks.
                 _ if token.contains('\n') => Node::Token(token.replace('\n', "\\n").into()),
                 _ => Node::Token(token.into()),
             };
-            entry.range = if entry.nodes.is_empty() {
-                begins
-            } else {
-                entry.range.start
-            }..self.at;
-            entry.nodes.push(node);
+            element.push(node, start..self.offset);
         }
-        entries.extend((!entry.nodes.is_empty()).then(|| finish(entry)));
+        // A trailing comma starts no element.
+        if !element.nodes.is_empty() {
+            elements.push(element.finished());
+        }
         Group {
-            brackets,
-            entries,
-            range: start..self.at,
+            bracket,
+            elements,
+            range: group_start..self.offset,
             is_unordered: false,
         }
     }
 
-    fn token(&mut self) -> Option<&'a str> {
-        let rest = self.text[self.at..].trim_start();
+    fn read_token(&mut self) -> Option<&'a str> {
+        let rest = self.text[self.offset..].trim_start();
         let first = rest.chars().next()?;
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let length = match first {
-            '"' => quoted(rest, '"').unwrap_or(rest.len()),
-            '\'' => quoted(&rest[..rest.floor_char_boundary(12)], '\'')
-                .filter(|&length| length <= 6 || rest[1..].starts_with('\\'))
-                .unwrap_or(1),
-            _ if rest.starts_with("...") => 3,
-            _ if rest.starts_with("::") => 2,
-            _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+            '"' => quoted_length(rest, '"').unwrap_or(rest.len()),
+            '\'' => character_length(rest).unwrap_or(1),
+            _ if rest.starts_with(ANY) => ANY.len(),
+            _ if rest.starts_with("::") => "::".len(),
+            _ if !ends_word(first) => rest.find(ends_word).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
-        self.at = self.text.len() - rest.len() + length;
+        self.offset = self.text.len() - rest.len() + length;
         Some(&rest[..length])
     }
 }
 
-fn finish(mut entry: Entry) -> Entry {
-    entry.digest = digest(&entry.nodes);
-    entry
+fn ends_word(character: char) -> bool {
+    !character.is_alphanumeric() && character != '_'
 }
 
-/// The length of the quoted text at the start.
-fn quoted(text: &str, quote: char) -> Option<usize> {
-    let mut escaped = false;
-    let end = text[1..].find(|character| {
-        let closes = character == quote && !escaped;
-        escaped = character == '\\' && !escaped;
-        closes
-    })?;
-    Some(end + 2)
+/// The length of the quoted character at the start, unless its `'` is only an apostrophe.
+fn character_length(text: &str) -> Option<usize> {
+    const LONGEST_ESCAPED: usize = r"'\u{10ffff}'".len();
+    const LONGEST_PLAIN: usize = "'\u{10ffff}'".len();
+    let length = quoted_length(&text[..text.floor_char_boundary(LONGEST_ESCAPED)], '\'')?;
+    if length <= LONGEST_PLAIN || text.starts_with(r"'\") {
+        Some(length)
+    } else {
+        None
+    }
+}
+
+/// The length of the quoted text at the start, with its quotes, if it is closed.
+fn quoted_length(text: &str, quote: char) -> Option<usize> {
+    let mut is_escaped = false;
+    for (offset, character) in text.char_indices().skip(1) {
+        if character == quote && !is_escaped {
+            return Some(offset + 1);
+        }
+        is_escaped = character == '\\' && !is_escaped;
+    }
+    None
 }

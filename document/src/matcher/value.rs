@@ -1,7 +1,7 @@
-//! Matches a value's `Debug` form, token by token.
+//! Matches a value's `Debug` form, token by token. [`matches()`] is the entry point.
 
 use super::{
-    tree::{self, Entry, Group, Node},
+    tree::{self, Element, Group, Node},
     unordered,
 };
 
@@ -10,59 +10,68 @@ pub(super) fn matches(expected: &str, actual: &str) -> bool {
 }
 
 fn group_matches(pattern: &Group, actual: &Group) -> bool {
-    let (entries, has_rest) = pattern.before_rest();
-    let count_fits = if has_rest {
-        entries.len() <= actual.entries.len()
+    let patterns = pattern.stated_elements();
+    let count_fits = if pattern.is_open_ended() {
+        patterns.len() <= actual.elements.len()
     } else {
-        entries.len() == actual.entries.len()
+        patterns.len() == actual.elements.len()
     };
-    pattern.brackets == actual.brackets
-        && count_fits
-        && if actual.is_unordered {
-            unordered::each_has_its_own(entries, &actual.entries)
-        } else {
-            entries
-                .iter()
-                .zip(&actual.entries)
-                .all(|(pattern, actual)| entry_matches(pattern, actual))
-        }
-}
-
-fn run_matches(patterns: &[Node], nodes: &[Node]) -> bool {
-    patterns.len() == nodes.len()
-        && patterns.iter().zip(nodes).all(|pair| match pair {
-            (Node::Token(pattern), Node::Token(token)) => pattern == token,
-            (Node::Group(pattern), Node::Group(group)) => group_matches(pattern, group),
-            _ => false,
-        })
+    if pattern.bracket != actual.bracket || !count_fits {
+        return false;
+    }
+    if actual.is_unordered {
+        return unordered::each_has_its_own(patterns, &actual.elements, element_matches);
+    }
+    let mut pairs = patterns.iter().zip(&actual.elements);
+    pairs.all(|(pattern, element)| element_matches(pattern, element))
 }
 
 /// Each `...` takes one node or more: a value such as `Some(-1.5)` is several.
-pub(super) fn entry_matches(pattern: &Entry, actual: &Entry) -> bool {
+pub(super) fn element_matches(pattern: &Element, actual: &Element) -> bool {
     let nodes = &actual.nodes[..];
-    if !pattern.nodes.iter().any(|node| matches!(node, Node::Any)) {
+    // Most patterns have no `...` of their own, and need no list of runs.
+    if !pattern.nodes.iter().any(Node::is_any) {
         return run_matches(&pattern.nodes, nodes);
     }
-    let runs: Vec<_> = pattern
-        .nodes
-        .split(|node| matches!(node, Node::Any))
-        .collect();
+    let runs: Vec<_> = pattern.nodes.split(Node::is_any).collect();
     let [head, middle @ .., tail] = &runs[..] else {
         return false;
     };
-    let Some(end) = nodes
-        .len()
-        .checked_sub(tail.len())
-        .filter(|&end| end > head.len())
-    else {
+    if nodes.len() <= head.len() + tail.len() {
         return false;
-    };
-    let inside = middle
-        .iter()
-        .try_fold(&nodes[head.len()..end], |rest, run| {
-            let start = (1..rest.len().saturating_sub(run.len()))
-                .find(|&at| run_matches(run, &rest[at..at + run.len()]))?;
-            Some(&rest[start + run.len()..])
-        });
-    run_matches(head, &nodes[..head.len()]) && run_matches(tail, &nodes[end..]) && inside.is_some()
+    }
+    let tail_start = nodes.len() - tail.len();
+    let mut rest = &nodes[head.len()..tail_start];
+    for run in middle {
+        match nodes_after(run, rest) {
+            Some(later) => rest = later,
+            None => return false,
+        }
+    }
+    run_matches(head, &nodes[..head.len()]) && run_matches(tail, &nodes[tail_start..])
+}
+
+/// The nodes after the first place where `run` matches and leaves a node on each side for a `...`.
+fn nodes_after<'a, 'b>(run: &[Node], nodes: &'a [Node<'b>]) -> Option<&'a [Node<'b>]> {
+    for start in 1..nodes.len().saturating_sub(run.len()) {
+        let end = start + run.len();
+        if run_matches(run, &nodes[start..end]) {
+            return Some(&nodes[end..]);
+        }
+    }
+    None
+}
+
+/// A run is the nodes of a pattern between two `...`s.
+fn run_matches(run: &[Node], nodes: &[Node]) -> bool {
+    let mut pairs = run.iter().zip(nodes);
+    run.len() == nodes.len() && pairs.all(|(pattern, node)| node_matches(pattern, node))
+}
+
+fn node_matches(pattern: &Node, actual: &Node) -> bool {
+    match (pattern, actual) {
+        (Node::Token(pattern), Node::Token(token)) => pattern == token,
+        (Node::Group(pattern), Node::Group(group)) => group_matches(pattern, group),
+        _ => false,
+    }
 }

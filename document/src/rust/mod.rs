@@ -2,3 +2,4 @@
 
 pub mod doc_comments;
 pub mod syntax;
+mod tokens;

@@ -1,14 +1,17 @@
-//! What an item's attributes say about its docs.
+//! What an item's attributes say about its docs. [`Attributes::add`] reads one.
 
 use std::ops::Range;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 
-use crate::rust::syntax::tokens::{is_punct, is_word};
+use crate::rust::tokens::{is_punct, is_word, range_of, top_level};
 
+/// How a fragment is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
+    /// `/// ..` or `//! ..`
     Line,
+    /// `/** .. */` or `/*! .. */`
     Block,
     /// `#[doc = ".."]`
     Attribute,
@@ -41,11 +44,13 @@ pub(super) struct Computed {
 /// One `#[doc(test(..))]`.
 #[derive(Debug, Default)]
 pub(super) struct TestOptions {
+    /// The entries of its `attr(..)`s.
     pub(super) attributes: Vec<String>,
     pub(super) no_crate_inject: bool,
     pub(super) conditions: Vec<TokenText>,
 }
 
+/// What the attributes of one item say, inner ones included.
 #[derive(Debug, Default)]
 pub(super) struct Attributes {
     pub(super) fragments: Vec<Fragment>,
@@ -57,6 +62,7 @@ pub(super) struct Attributes {
 
 /// Where an attribute stands.
 pub(super) struct Written<'a> {
+    /// All of the text that is scanned.
     pub(super) source: &'a str,
     /// The range of its `#`. For a comment, that is the whole comment.
     pub(super) hash: Range<usize>,
@@ -70,6 +76,18 @@ pub(super) fn has_fence(text: &str) -> bool {
 impl Attributes {
     pub(super) fn has_docs(&self) -> bool {
         !self.fragments.is_empty() || !self.computed.is_empty()
+    }
+
+    /// Whether the docs that are written out show any sign of a block. Most do not, and need no place.
+    pub(super) fn may_hold_code(&self) -> bool {
+        for fragment in &self.fragments {
+            let text = &fragment.text;
+            let may_be_indented = text.contains("    ") || text.contains('\t');
+            if has_fence(text) || may_be_indented || text.contains("doctest:") {
+                return true;
+            }
+        }
+        false
     }
 
     /// Adds the attribute that has these tokens between its brackets, under `cfg_attr`s with `conditions`.
@@ -105,72 +123,82 @@ impl Attributes {
         }
     }
 
+    /// Adds a `#[doc = value]`, which is also what a doc comment is as tokens.
     fn add_text(&mut self, value: &[TokenTree], written: &Written, conditions: Vec<TokenText>) {
-        let Written {
-            source,
-            hash,
-            is_in_macro,
-        } = written;
-        let mut push = |text: String, style, range| {
-            let conditions = conditions.clone();
-            self.fragments.push(Fragment {
-                text,
-                style,
-                range,
-                conditions,
-                is_in_macro: *is_in_macro,
-            });
-        };
-        if source[hash.clone()].starts_with("//") {
+        let hash = &written.hash;
+        let spelling = &written.source[hash.clone()];
+        // A comment is taken from the source, since its tokens have only an escaped copy.
+        let (style, range, text) = if spelling.starts_with("//") {
             let range = hash.start + "///".len()..hash.end;
-            push(source[range.clone()].to_owned(), Style::Line, range);
-        } else if source[hash.clone()].starts_with("/*") {
+            (Style::Line, range.clone(), written.source[range].to_owned())
+        } else if spelling.starts_with("/*") {
             let range = hash.start + "/**".len()..hash.end - "*/".len();
-            push(source[range.clone()].to_owned(), Style::Block, range);
+            (
+                Style::Block,
+                range.clone(),
+                written.source[range].to_owned(),
+            )
         } else if let [TokenTree::Literal(literal)] = value {
             // rustc takes no other kind of literal for docs.
-            if let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) {
-                push(text.value(), Style::Attribute, literal.span().byte_range());
+            let syn::Lit::Str(string) = syn::Lit::new(literal.clone()) else {
+                return;
+            };
+            (
+                Style::Attribute,
+                literal.span().byte_range(),
+                string.value(),
+            )
+        } else {
+            if !value.is_empty() {
+                let range = range_of(value);
+                self.computed.push(Computed { range, conditions });
             }
-        } else if let (Some(first), Some(last)) = (value.first(), value.last()) {
-            let range = first.span().byte_range().start..last.span().byte_range().end;
-            self.computed.push(Computed { range, conditions });
-        }
+            return;
+        };
+        self.fragments.push(Fragment {
+            text,
+            style,
+            range,
+            conditions,
+            is_in_macro: written.is_in_macro,
+        });
     }
 
+    /// Adds the `test(..)` entries of a `#[doc(..)]`.
     fn add_test_options(&mut self, list: &Group, conditions: Vec<TokenText>) {
         let listed = entries_of_lists("test", &entries(list));
         if listed.is_empty() {
             return;
         }
-        let mut options = TestOptions {
-            conditions,
-            ..TestOptions::default()
-        };
-        options.no_crate_inject = listed
+        let mut attributes = Vec::new();
+        for attribute in entries_of_lists("attr", &listed) {
+            // Tokens are printed with spaces between them, which would show in messages.
+            attributes.push(text_of(&attribute).replace(" (", "("));
+        }
+        let no_crate_inject = listed
             .iter()
             .any(|option| is_word(option.first(), "no_crate_inject"));
-        for attribute in entries_of_lists("attr", &listed) {
-            options
-                .attributes
-                .push(text_of(&attribute).replace(" (", "("));
-        }
-        self.test_options.push(options);
+        self.test_options.push(TestOptions {
+            attributes,
+            no_crate_inject,
+            conditions,
+        });
     }
 }
 
-pub(super) fn text_of(tokens: &[TokenTree]) -> TokenText {
+fn text_of(tokens: &[TokenTree]) -> TokenText {
     tokens.iter().cloned().collect::<TokenStream>().to_string()
 }
 
 /// What lies between the commas of a group.
 pub(super) fn entries(group: &Group) -> Vec<Vec<TokenTree>> {
-    let tokens: Vec<_> = group.stream().into_iter().collect();
-    tokens
-        .split(|token| is_punct(Some(token), ','))
-        .filter(|entry| !entry.is_empty())
-        .map(<[_]>::to_vec)
-        .collect()
+    let mut entries = Vec::new();
+    for entry in top_level(group.stream()).split(|token| is_punct(Some(token), ',')) {
+        if !entry.is_empty() {
+            entries.push(entry.to_vec());
+        }
+    }
+    entries
 }
 
 /// The entries of each `name(..)` among these.

@@ -1,4 +1,5 @@
 //! Works out the value of a `#[doc = ..]` without the compiler, where only its own macros are used.
+//! [`value`] is the entry point.
 
 use std::{path::Path, sync::Arc};
 
@@ -6,7 +7,7 @@ use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 
 use super::attributes::entries;
 use crate::{
-    rust::syntax::tokens::is_punct,
+    rust::tokens::{is_any_punct, is_punct, top_level},
     text::{MappedText, Position, SourceFile},
 };
 
@@ -20,6 +21,7 @@ pub trait Surroundings {
     fn holds(&self, predicate: &str) -> Option<bool>;
 }
 
+/// The text that an expression makes.
 #[derive(Default)]
 pub(super) struct Value {
     pub(super) text: MappedText,
@@ -48,7 +50,7 @@ pub(super) fn value(
         surroundings,
         lacks_argument: false,
     };
-    let text = evaluator.expression(&stream.into_iter().collect::<Vec<_>>())?;
+    let text = evaluator.expression(&top_level(stream))?;
     Ok(Value {
         text,
         lacks_argument: evaluator.lacks_argument,
@@ -56,15 +58,14 @@ pub(super) fn value(
 }
 
 impl Evaluator<'_> {
+    /// Computed text has no place of its own, so it stands for the whole value.
     fn pinned(&self, text: &str) -> MappedText {
         MappedText::pinned(text, self.at.clone())
     }
 
     fn expression(&mut self, tokens: &[TokenTree]) -> Result<MappedText, String> {
         // The last of these is what is left of `$(..),*` after its comma.
-        let is_argument = ['$', '*']
-            .into_iter()
-            .any(|mark| is_punct(tokens.first(), mark));
+        let is_argument = is_any_punct(tokens.first(), &['$', '*']);
         match tokens {
             [
                 ..,
@@ -87,6 +88,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The value of a call of one of the compiler's own macros.
     fn call(&mut self, name: &Ident, arguments: &Group) -> Result<MappedText, String> {
         match name.to_string().as_str() {
             "concat" => {
@@ -112,10 +114,8 @@ impl Evaluator<'_> {
                 let mut path = self.at.file.path.clone();
                 path.pop();
                 path.push(self.name_in(arguments)?);
-                match self.surroundings.load(&path) {
-                    Ok(file) => Ok(MappedText::of_file(&file)),
-                    Err(why) => Err(why),
-                }
+                let file = self.surroundings.load(&path)?;
+                Ok(MappedText::of_file(&file))
             }
             _ => Err(format!("only the compiler can expand `{name}!`")),
         }

@@ -1,8 +1,9 @@
-//! Tells, from its first tokens, what the thing after some attributes is.
+//! Tells, from its first tokens, what the thing after some attributes is. See [`item`] and
+//! [`member`].
 
 use proc_macro2::{Delimiter, TokenTree};
 
-use crate::rust::syntax::tokens::{is_punct, is_word};
+use crate::rust::tokens::{is_group, is_punct, is_word};
 
 /// The start of an item, field or variant.
 pub(super) struct Header {
@@ -45,10 +46,6 @@ fn word(token: Option<&TokenTree>) -> String {
     }
 }
 
-fn is_group(token: Option<&TokenTree>) -> bool {
-    matches!(token, Some(TokenTree::Group(_)))
-}
-
 fn without_visibility(tokens: &[TokenTree]) -> &[TokenTree] {
     if !is_word(tokens.first(), "pub") {
         tokens
@@ -77,22 +74,27 @@ pub(super) fn member(tokens: &[TokenTree]) -> Option<Header> {
 pub(super) fn item(tokens: &[TokenTree]) -> Option<Header> {
     let mut tokens = without_visibility(tokens);
     loop {
-        let (first, second) = (word(tokens.first()), word(tokens.get(1)));
+        let first = word(tokens.first());
+        let second = word(tokens.get(1));
         match (first.as_str(), second.as_str()) {
             ("extern", "crate") | ("static", "mut") => {
                 return Some(Header::new(&word(tokens.get(2)), Body::Absent));
             }
             ("macro_rules", _) => return Some(Header::new(&word(tokens.get(2)), Body::Absent)),
             ("extern", _) => {
-                let has_abi = matches!(tokens.get(1), Some(TokenTree::Literal(_)));
-                tokens = &tokens[1 + usize::from(has_abi)..];
+                tokens = &tokens[1..];
+                if let [TokenTree::Literal(_abi), rest @ ..] = tokens {
+                    tokens = rest;
+                }
                 if is_group(tokens.first()) {
                     return Some(Header::new("", Body::Items));
                 }
             }
             ("impl", _) => return Some(Header::new(&implemented_type(&tokens[1..]), Body::Items)),
             ("use", _) => return Some(Header::new("", Body::Absent)),
+            // Here a word such as `unsafe`, `const` or `union` starts an expression.
             (_, "" | "as" | "if" | "move") => return None,
+            // These only qualify the keyword that follows.
             ("unsafe" | "async" | "default" | "safe" | "auto", _)
             | ("const", "fn" | "unsafe" | "async" | "extern" | "trait" | "impl") => {
                 tokens = &tokens[1..];
@@ -115,7 +117,8 @@ pub(super) fn is_statement(tokens: &[TokenTree]) -> bool {
         "let", "if", "match", "for", "while", "return", "break", "yield", "become", "move", "mut",
         "ref", "box",
     ];
-    let (first, second) = (word(tokens.first()), word(tokens.get(1)));
+    let first = word(tokens.first());
+    let second = word(tokens.get(1));
     if first == "pub" {
         return false;
     }
@@ -140,24 +143,21 @@ pub(super) fn is_macro_call(tokens: &[TokenTree]) -> bool {
 
 /// The last name, outside angle brackets, of the type after `impl`.
 fn implemented_type(tokens: &[TokenTree]) -> String {
-    let (mut name, mut depth) = (String::new(), 0usize);
-    for (at, token) in tokens.iter().enumerate() {
+    let mut name = String::new();
+    let mut depth = 0_usize;
+    for (index, token) in tokens.iter().enumerate() {
+        let previous = tokens[..index].last();
         match token {
             TokenTree::Punct(mark) if mark.as_char() == '<' => depth += 1,
-            TokenTree::Punct(mark)
-                if mark.as_char() == '>' && !is_punct(tokens.get(at.wrapping_sub(1)), '-') =>
-            {
+            // The `>` of `->` closes nothing.
+            TokenTree::Punct(mark) if mark.as_char() == '>' && !is_punct(previous, '-') => {
                 depth = depth.saturating_sub(1);
             }
             TokenTree::Group(body) if depth == 0 && body.delimiter() == Delimiter::Brace => break,
             TokenTree::Ident(word) if word == "where" => break,
-            TokenTree::Ident(word) if depth == 0 => {
-                name = if word == "for" {
-                    String::new()
-                } else {
-                    word.to_string()
-                }
-            }
+            // What came before `for` was the trait.
+            TokenTree::Ident(word) if depth == 0 && word == "for" => name.clear(),
+            TokenTree::Ident(word) if depth == 0 => name = word.to_string(),
             _ => {}
         }
     }

@@ -1,85 +1,79 @@
-//! Finds where the docs of the expanded crate are written.
+//! Finds where the docs of the expanded crate are written. [`Locator::locate`] is the entry point.
 //!
 //! The expansion has the right docs for the platform but no places. So each item's fragments are
 //! looked for in the source files, starting from the rarest and taking the longest run around it.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-    sync::Arc,
-};
+use std::{cmp::Reverse, collections::HashMap, ops::Range};
 
 use super::{
     attributes::{Fragment, has_fence},
-    scan::Scan,
+    outline::ItemId,
+    source::Source,
 };
-use crate::text::{MappedText, Position, SourceFile, line_ranges};
+use crate::text::MappedText;
 
-/// A file that the compiler read, and what is in it if it is Rust.
-pub(super) struct Source {
-    pub(super) file: Arc<SourceFile>,
-    pub(super) text: MappedText,
-    pub(super) scan: Scan,
-}
-
-/// A fragment, by its source, item and number.
-type Place = (usize, usize, usize);
-
-/// Whether a `cfg` predicate is false for the library. Asking may start the compiler.
+/// Says whether a `cfg` predicate is false for the library. Asking may start the compiler.
 pub type IsOff<'a> = &'a dyn Fn(&str) -> bool;
 
 pub(super) struct Locator<'a> {
     sources: &'a [Source],
     is_off: IsOff<'a>,
-    by_text: HashMap<&'a str, Vec<Place>>,
-    /// How often each item's docs have been matched. Of equal twins, the first is taken first.
-    uses: HashMap<(usize, usize), usize>,
-    /// For each word, the macro calls that are given it.
-    calls: Option<HashMap<&'a str, Vec<(usize, usize)>>>,
+    /// Every place where each fragment's text is written.
+    by_text: HashMap<&'a str, Vec<WrittenFragment>>,
+    /// How often each item's docs have been matched.
+    uses: HashMap<WrittenItem, usize>,
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+/// An item of one of the sources.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct WrittenItem {
+    /// The index of its source.
+    source: usize,
+    id: ItemId,
 }
 
-impl Source {
-    /// A fragment's text, mapped as closely as its escapes allow.
-    pub(super) fn mapped(&self, fragment: &Fragment) -> MappedText {
-        let written = &self.text.as_str()[fragment.range.clone()];
-        let start = fragment.range.start
-            + if written == fragment.text {
-                0
-            } else {
-                written.find('"').map_or(0, |quote| quote + 1)
-            };
-        if self.text.as_str()[start..].starts_with(&fragment.text) {
-            return self.text.slice(start..start + fragment.text.len());
-        }
-        let lines_agree = written.matches('\n').count() == fragment.text.matches('\n').count();
-        let mut physical = line_ranges(written).map(|line| fragment.range.start + line.start);
-        let mut mapped = MappedText::default();
-        for line in fragment.text.split_inclusive('\n') {
-            mapped.push_pinned(
-                line,
-                self.text
-                    .position(physical.next().filter(|_| lines_agree).unwrap_or(start)),
-            );
-        }
-        mapped
-    }
+/// A fragment of one of the sources.
+#[derive(Clone, Copy)]
+struct WrittenFragment {
+    item: WrittenItem,
+    /// Its index among that item's fragments.
+    index: usize,
+}
+
+/// Some fragments of an expanded item that are written one after another in a source.
+struct Run {
+    /// Their indices among the expanded item's fragments.
+    fragments: Range<usize>,
+    /// Where the first of them is written.
+    first: WrittenFragment,
+}
+
+/// Orders runs of equal length, the likeliest first. An earlier field outweighs the later ones.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// Whether a `#[cfg]` leaves the written item out on this platform.
+    is_off: bool,
+    /// How many names at the end of their paths the written and the expanded item share.
+    shared_names: Reverse<usize>,
+    file_likeness: Reverse<usize>,
+    /// How many fragments the written item has besides the run.
+    other_fragments: usize,
+    /// Of equal twins, each is taken once before the first is taken again.
+    uses: usize,
 }
 
 impl<'a> Locator<'a> {
     pub(super) fn new(sources: &'a [Source], is_off: IsOff<'a>) -> Self {
         let mut by_text: HashMap<_, Vec<_>> = HashMap::new();
-        for (source_at, source) in sources.iter().enumerate() {
-            for (item_at, item) in source.scan.items.iter().enumerate() {
-                for (number, fragment) in item.attributes.fragments.iter().enumerate() {
-                    by_text
-                        .entry(fragment.text.as_str())
-                        .or_default()
-                        .push((source_at, item_at, number));
+        for (source_index, source) in sources.iter().enumerate() {
+            for (id, written) in source.outline.items() {
+                let item = WrittenItem {
+                    source: source_index,
+                    id,
+                };
+                for (index, fragment) in written.attributes.fragments.iter().enumerate() {
+                    let places = by_text.entry(fragment.text.as_str()).or_default();
+                    places.push(WrittenFragment { item, index });
                 }
             }
         }
@@ -88,221 +82,163 @@ impl<'a> Locator<'a> {
             is_off,
             by_text,
             uses: HashMap::new(),
-            calls: None,
         }
     }
 
-    /// Each fragment's text with its place, or `None` if a macro computed it.
+    /// For each fragment of the item at `path`, its text with its place, or `None` if a macro computed it.
     pub(super) fn locate(
         &mut self,
         path: &[&str],
         fragments: &[Fragment],
     ) -> Vec<Option<MappedText>> {
-        let (mut found, mut in_templates) = (vec![None; fragments.len()], Vec::new());
-        let mut pending = vec![Range {
-            start: 0,
-            end: fragments.len(),
-        }];
+        let mut found = vec![None; fragments.len()];
+        // These are written on an item of another name, so likely in a macro's rules.
+        let mut in_templates = Vec::new();
+        let all = 0..fragments.len();
+        let mut pending = vec![all];
         while let Some(range) = pending.pop() {
-            let Some((run, (source, item, first))) = self.best_run(path, fragments, &range) else {
+            let Some(run) = self.best_run(path, fragments, &range) else {
                 continue;
             };
-            *self.uses.entry((source, item)).or_default() += 1;
-            let source = &self.sources[source];
-            for (at, written) in run
-                .clone()
-                .zip(&source.scan.items[item].attributes.fragments[first..])
-            {
-                found[at] = Some(source.mapped(written));
+            let item = run.first.item;
+            *self.uses.entry(item).or_default() += 1;
+            let source = &self.sources[item.source];
+            let written = &self.fragments_of(item)[run.first.index..];
+            for (index, fragment) in run.fragments.clone().zip(written) {
+                found[index] = Some(source.mapped(fragment));
             }
-            if source.scan.path(item).last() != path.last() {
-                in_templates.extend(run.clone());
+            if source.outline.path(item.id).last() != path.last() {
+                in_templates.extend(run.fragments.clone());
             }
-            pending.extend([range.start..run.start, run.end..range.end]);
+            pending.push(range.start..run.fragments.start);
+            pending.push(run.fragments.end..range.end);
         }
-        for (fragment, found) in fragments
-            .iter()
-            .zip(&mut found)
-            .filter(|(_, found)| found.is_none())
-        {
-            *found = self
-                .included(path, &fragment.text)
-                .map(|source| source.text.clone());
+
+        for (fragment, text) in fragments.iter().zip(&mut found) {
+            if text.is_none()
+                && let Some(source) = self.included_file(path, &fragment.text)
+            {
+                *text = Some(source.text.clone());
+            }
         }
         // Where a macro computes both the item's name and its code, only the call tells its blocks apart.
         if !path.is_empty() && found.iter().any(Option::is_none) {
-            for at in in_templates
-                .into_iter()
-                .filter(|&at| has_fence(&fragments[at].text))
-            {
-                found[at] = None;
+            for index in in_templates {
+                if has_fence(&fragments[index].text) {
+                    found[index] = None;
+                }
             }
         }
         found
     }
 
+    fn fragments_of(&self, item: WrittenItem) -> &'a [Fragment] {
+        &self.sources[item.source].outline[item.id]
+            .attributes
+            .fragments
+    }
+
     /// The file that `include_str!` made this text from.
-    fn included(&self, path: &[&str], text: &str) -> Option<&'a Source> {
-        let same = self
+    fn included_file(&self, path: &[&str], text: &str) -> Option<&'a Source> {
+        if text.is_empty() {
+            return None;
+        }
+        let equal = self
             .sources
             .iter()
-            .filter(|source| source.file.text == text && !text.is_empty());
-        same.max_by_key(|source| likeness(path, &source.file.path))
+            .filter(|source| source.file.text == text);
+        equal.max_by_key(|source| source.likeness(path))
     }
 
-    fn best_run(
+    /// The longest run, among the fragments in `range`, that holds the rarest of them.
+    fn best_run(&self, path: &[&str], fragments: &[Fragment], range: &Range<usize>) -> Option<Run> {
+        let (anchor, places) = self.rarest(fragments, range)?;
+        let mut runs = Vec::new();
+        for &place in places {
+            runs.push(self.run_around(fragments, range, anchor, place));
+        }
+        let longest = runs.iter().map(|run| run.fragments.len()).max()?;
+        runs.retain(|run| run.fragments.len() == longest);
+        // Ranking may start the compiler, so it is done only where there is a choice.
+        if runs.len() == 1 {
+            return runs.pop();
+        }
+        runs.into_iter().min_by_key(|run| self.rank(path, run))
+    }
+
+    /// The index of the fragment in `range` that is written in the fewest places, and those places.
+    fn rarest(
         &self,
-        path: &[&str],
         fragments: &[Fragment],
         range: &Range<usize>,
-    ) -> Option<(Range<usize>, Place)> {
-        let candidates = range
-            .clone()
-            .filter_map(|at| Some((at, self.by_text.get(fragments[at].text.as_str())?)));
-        let (anchor, places) = candidates.min_by_key(|(_, places)| places.len())?;
-        let runs = places.iter().map(|&(source, item, number)| {
-            let written = &self.sources[source].scan.items[item].attributes.fragments;
-            let agree = |(a, b): &(&Fragment, &Fragment)| a.text == b.text;
-            let before = fragments[range.start..anchor]
-                .iter()
-                .rev()
-                .zip(written[..number].iter().rev())
-                .take_while(agree)
-                .count();
-            let after = fragments[anchor..range.end]
-                .iter()
-                .zip(&written[number..])
-                .take_while(agree)
-                .count();
-            (
-                anchor - before..anchor + after,
-                (source, item, number - before),
-            )
-        });
-        let runs: Vec<_> = runs.collect();
-        let longest = runs.iter().map(|(run, _)| run.len()).max()?;
-        let best: Vec<_> = runs
-            .into_iter()
-            .filter(|(run, _)| run.len() == longest)
-            .collect();
-        let has_twins = best.len() > 1;
-        best.into_iter().min_by_key(|&(_, (source, item, _))| {
-            let Source { file, scan, .. } = &self.sources[source];
-            let shared = scan
-                .path(item)
-                .iter()
-                .rev()
-                .zip(path.iter().rev())
-                .take_while(|(a, b)| a == b)
-                .count();
-            let mut conditions = scan
-                .lineage(item)
-                .into_iter()
-                .flat_map(|item| &item.attributes.conditions);
-            let is_off =
-                has_twins && shared > 0 && conditions.any(|condition| (self.is_off)(condition));
-            let extra = scan.items[item].attributes.fragments.len() - longest;
-            (
-                is_off,
-                std::cmp::Reverse((shared, likeness(path, &file.path))),
-                extra,
-                self.uses.get(&(source, item)).copied(),
-            )
-        })
+    ) -> Option<(usize, &[WrittenFragment])> {
+        let mut written = Vec::new();
+        for index in range.clone() {
+            if let Some(places) = self.by_text.get(fragments[index].text.as_str()) {
+                written.push((index, places.as_slice()));
+            }
+        }
+        written.into_iter().min_by_key(|(_, places)| places.len())
     }
 
-    /// The macro call that most likely made an item: one that is given the names in its path, and
-    /// whose macro writes docs.
-    pub(super) fn macro_call(&mut self, path: &[&str], docs: &str) -> Option<Position> {
-        let sources = self.sources;
-        let inside = |source: usize, number: usize| {
-            &sources[source].text.as_str()[sources[source].scan.macros[number].inside.clone()]
-        };
-        let all = || {
-            sources.iter().enumerate().flat_map(|(at, source)| {
-                source
-                    .scan
-                    .macros
-                    .iter()
-                    .enumerate()
-                    .map(move |(number, found)| (at, number, found))
-            })
-        };
-        let calls = self.calls.get_or_insert_with(|| {
-            let mut calls: HashMap<_, Vec<_>> = HashMap::new();
-            for (source, number, call) in all().filter(|(.., found)| !found.is_definition) {
-                let in_definition = |other: &super::scan::Macro| {
-                    other.is_definition && other.inside.contains(&call.offset)
-                };
-                if !sources[source].scan.macros.iter().any(in_definition) {
-                    let given: HashSet<_> = words(inside(source, number))
-                        .chain([call.name.as_str()])
-                        .collect();
-                    given
-                        .into_iter()
-                        .for_each(|word| calls.entry(word).or_default().push((source, number)));
+    /// The run that results if the fragment at `anchor` is the one written at `place`.
+    fn run_around(
+        &self,
+        fragments: &[Fragment],
+        range: &Range<usize>,
+        anchor: usize,
+        place: WrittenFragment,
+    ) -> Run {
+        let (written_before, written_after) = self.fragments_of(place.item).split_at(place.index);
+        let before = count_equal(
+            fragments[range.start..anchor].iter().rev(),
+            written_before.iter().rev(),
+        );
+        let after = count_equal(fragments[anchor..range.end].iter(), written_after.iter());
+        Run {
+            fragments: anchor - before..anchor + after,
+            first: WrittenFragment {
+                item: place.item,
+                index: place.index - before,
+            },
+        }
+    }
+
+    fn rank(&self, path: &[&str], run: &Run) -> Rank {
+        let item = run.first.item;
+        let source = &self.sources[item.source];
+        let written_path = source.outline.path(item.id);
+        let from_the_end = written_path.iter().rev().zip(path.iter().rev());
+        let shared_names = from_the_end.take_while(|(one, other)| one == other).count();
+        Rank {
+            is_off: shared_names > 0 && self.is_left_out(item),
+            shared_names: Reverse(shared_names),
+            file_likeness: Reverse(source.likeness(path)),
+            other_fragments: self.fragments_of(item).len() - run.fragments.len(),
+            uses: self.uses.get(&item).copied().unwrap_or(0),
+        }
+    }
+
+    /// Whether a `#[cfg]` on the item, or on one around it, is false.
+    fn is_left_out(&self, item: WrittenItem) -> bool {
+        for around in self.sources[item.source].outline.lineage(item.id) {
+            for condition in &around.attributes.conditions {
+                if (self.is_off)(condition) {
+                    return true;
                 }
             }
-            calls
-        });
-
-        let name = path.last().copied().unwrap_or_default();
-        let writers: Vec<_> = all()
-            .filter(|&(source, number, found)| {
-                found.is_definition && inside(source, number).contains("doc")
-            })
-            .collect();
-        let mut scores: HashMap<(usize, usize), usize> = HashMap::new();
-        let mut credit = |word: &str, points| {
-            calls
-                .get(word)
-                .into_iter()
-                .flatten()
-                .for_each(|call| *scores.entry(*call).or_default() += points);
-        };
-        path.iter()
-            .rev()
-            .zip([40, 20])
-            .for_each(|(word, points)| credit(word, points));
-        for &(source, number, writer) in &writers {
-            credit(
-                &writer.name,
-                if words(inside(source, number)).any(|word| word == name) {
-                    45
-                } else {
-                    15
-                },
-            );
         }
-        words(docs)
-            .collect::<HashSet<_>>()
-            .into_iter()
-            .filter(|word| calls.get(word).is_some_and(|list| list.len() <= 3))
-            .for_each(|word| credit(word, 1));
-
-        let rank = |&((source, number), score): &((usize, usize), usize)| {
-            (
-                score,
-                likeness(path, &sources[source].file.path),
-                std::cmp::Reverse((source, number)),
-            )
-        };
-        let ((source, number), _) = scores.into_iter().max_by_key(rank)?;
-        sources[source]
-            .text
-            .position(sources[source].scan.macros[number].offset)
+        false
     }
 }
 
-/// How many of the names in an item's path are also in a file's.
-fn likeness(path: &[&str], file: &std::path::Path) -> usize {
-    let file = file.with_extension("");
-    path.iter()
-        .filter(|name| {
-            file.iter()
-                .rev()
-                .take(path.len() + 1)
-                .any(|part| part == **name)
-        })
+/// How many fragments at the start of two sequences have the same text.
+fn count_equal<'a>(
+    expanded: impl Iterator<Item = &'a Fragment>,
+    written: impl Iterator<Item = &'a Fragment>,
+) -> usize {
+    let pairs = expanded.zip(written);
+    pairs
+        .take_while(|(one, other)| one.text == other.text)
         .count()
 }

@@ -1,60 +1,62 @@
 //! The docs of one file as it is written, where there is no expansion to read them from.
+//! [`of_file`] and [`editable_texts`] are the entry points.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
 use super::{
     ItemDocs,
-    attributes::{Fragment, Style, TokenText, has_fence},
+    attributes::{Attributes, Style, TokenText, has_fence},
     evaluate::{self, Surroundings},
-    join::join,
-    locate::Source,
-    may_hold_code,
-    scan::{self, Form},
+    join::{Part, join},
+    outline::ItemId,
+    scan::{Form, scan},
+    source::Source,
 };
 use crate::text::{MappedText, Position, Problem, SourceFile};
-
-fn read(file: &Arc<SourceFile>) -> Result<Source, Vec<Problem>> {
-    let text = MappedText::of_file(file);
-    match scan::scan(text.as_str(), Form::Written) {
-        Ok(scan) => Ok(Source {
-            file: file.clone(),
-            text,
-            scan,
-        }),
-        Err(why) => {
-            let message = format!("cannot read this file: {why}");
-            Err(vec![Problem::error(file.at(0).location(0), message)])
-        }
-    }
-}
 
 /// The docs of a file that is not part of a library. It is an error if some cannot be worked out.
 pub fn of_file(
     file: &Arc<SourceFile>,
     surroundings: &dyn Surroundings,
 ) -> Result<Vec<ItemDocs>, Vec<Problem>> {
-    let source = read(file)?;
-    let passes_code = passes_code_to_own_macro(&source);
+    let source = read_source(file)?;
     let mut reader = Reader {
         source: &source,
         surroundings,
-        passes_code,
+        passes_code: passes_code_to_own_macro(&source),
         mistakes: Vec::new(),
     };
     let mut found = Vec::new();
-    for (index, item) in source.scan.items.iter().enumerate() {
-        let attributes = &item.attributes;
-        if may_hold_code(&attributes.fragments) || !attributes.computed.is_empty() {
-            found.push(reader.item(index));
+    for (id, item) in source.outline.items() {
+        if item.attributes.may_hold_code() || !item.attributes.computed.is_empty() {
+            found.push(reader.read_item(id));
         }
     }
     if reader.mistakes.is_empty() {
         Ok(found)
     } else {
         Err(reader.mistakes)
+    }
+}
+
+fn read_source(file: &Arc<SourceFile>) -> Result<Source, Vec<Problem>> {
+    let text = MappedText::of_file(file);
+    match scan(text.as_str(), Form::Written) {
+        Ok(outline) => Ok(Source {
+            file: file.clone(),
+            text,
+            outline,
+        }),
+        Err(why) => {
+            let message = format!("cannot read this file: {why}");
+            Err(vec![Problem::error(file.at(0).location(0), message)])
+        }
     }
 }
 
@@ -66,11 +68,13 @@ struct Reader<'a> {
     mistakes: Vec<Problem>,
 }
 
-/// The text of one comment or attribute.
-struct Part {
-    offset: usize,
-    style: Style,
-    text: MappedText,
+/// The docs of an item that exist on the platform, written out or computed.
+#[derive(Default)]
+struct Parts {
+    /// Each part by its offset in the source, which gives their order.
+    by_offset: BTreeMap<usize, Part>,
+    /// The offset of the first that lacks what a macro's caller supplies.
+    first_incomplete: Option<usize>,
 }
 
 impl Reader<'_> {
@@ -81,6 +85,7 @@ impl Reader<'_> {
             .unwrap_or_else(|| self.source.file.at(0))
     }
 
+    /// Reports that the docs at `offset` cannot be worked out.
     fn mistake(&mut self, offset: usize, why: &str) {
         let message = format!(
             "cannot work out these docs, so their blocks would go unchecked: {why}\n\
@@ -95,37 +100,59 @@ impl Reader<'_> {
     /// Whether all these predicates are true, for the docs at `offset`.
     fn is_on(&mut self, conditions: &[TokenText], offset: usize) -> bool {
         for condition in conditions {
-            let holds = match condition.parse() {
-                Ok(predicate) => self
-                    .surroundings
-                    .holds(&as_rustdoc_reads(predicate).to_string()),
-                Err(_) => None,
-            };
-            if holds.is_none() {
-                self.mistake(
-                    offset,
-                    &format!("the condition `{condition}` cannot be read"),
-                );
-            }
-            if holds != Some(true) {
-                return false;
+            match self.holds(condition) {
+                Some(true) => {}
+                Some(false) => return false,
+                None => {
+                    self.mistake(
+                        offset,
+                        &format!("the condition `{condition}` cannot be read"),
+                    );
+                    return false;
+                }
             }
         }
         true
     }
 
-    fn item(&mut self, index: usize) -> ItemDocs {
+    fn holds(&self, condition: &str) -> Option<bool> {
+        let predicate = as_rustdoc_reads(condition.parse().ok()?);
+        self.surroundings.holds(&predicate.to_string())
+    }
+
+    fn read_item(&mut self, id: ItemId) -> ItemDocs {
         let source = self.source;
-        let attributes = &source.scan.items[index].attributes;
-        let (mut parts, mut incomplete) = (Vec::new(), None);
+        let parts = self.read_parts(&source.outline[id].attributes);
+        let start = parts.by_offset.keys().next().copied().unwrap_or(0);
+        let text = join(parts.by_offset.into_values().collect());
+        // What a caller supplies does no harm if it is surely only prose.
+        if let Some(offset) = parts.first_incomplete
+            && (self.passes_code || has_fence(text.as_str()))
+        {
+            self.mistake(offset, "a macro's caller supplies a part of them");
+        }
+
+        let mut docs = ItemDocs::new(&source.outline.path(id), text, source.file.path.clone());
+        for around in source.outline.lineage(id) {
+            for options in &around.attributes.test_options {
+                if self.is_on(&options.conditions, start) {
+                    docs.add_options(options);
+                }
+            }
+        }
+        docs
+    }
+
+    fn read_parts(&mut self, attributes: &Attributes) -> Parts {
+        let mut parts = Parts::default();
         for fragment in &attributes.fragments {
             let offset = fragment.range.start;
             if self.is_on(&fragment.conditions, offset) {
-                parts.push(Part {
-                    offset,
+                let part = Part {
                     style: fragment.style,
-                    text: source.mapped(fragment),
-                });
+                    text: self.source.mapped(fragment),
+                };
+                parts.by_offset.insert(offset, part);
             }
         }
         for computed in &attributes.computed {
@@ -133,44 +160,22 @@ impl Reader<'_> {
             if !self.is_on(&computed.conditions, offset) {
                 continue;
             }
-            let expression = &source.text.as_str()[computed.range.clone()];
+            let expression = &self.source.text.as_str()[computed.range.clone()];
             match evaluate::value(expression, &self.position(offset), self.surroundings) {
                 Ok(value) => {
                     if value.lacks_argument {
-                        incomplete.get_or_insert(offset);
+                        parts.first_incomplete.get_or_insert(offset);
                     }
-                    parts.push(Part {
-                        offset,
+                    let part = Part {
                         style: Style::Attribute,
                         text: value.text,
-                    });
+                    };
+                    parts.by_offset.insert(offset, part);
                 }
                 Err(why) => self.mistake(offset, &why),
             }
         }
-        parts.sort_by_key(|part| part.offset);
-        let start = parts.first().map_or(0, |part| part.offset);
-        let text = join(
-            parts
-                .into_iter()
-                .map(|part| (part.style, part.text))
-                .collect(),
-        );
-        if let Some(offset) = incomplete
-            && (self.passes_code || has_fence(text.as_str()))
-        {
-            self.mistake(offset, "a macro's caller supplies a part of them");
-        }
-
-        let mut docs = ItemDocs::new(&source.scan, index, text, source.file.path.clone());
-        for item in source.scan.lineage(index) {
-            for options in &item.attributes.test_options {
-                if self.is_on(&options.conditions, start) {
-                    docs.add_options(options);
-                }
-            }
-        }
-        docs
+        parts
     }
 }
 
@@ -196,7 +201,7 @@ fn as_rustdoc_reads(predicate: TokenStream) -> TokenStream {
 /// Docs in a call are read where they stand, but a plain argument only becomes docs by expansion.
 fn passes_code_to_own_macro(source: &Source) -> bool {
     let mut without_docs = source.text.as_str().as_bytes().to_vec();
-    for item in &source.scan.items {
+    for (_, item) in source.outline.items() {
         for fragment in &item.attributes.fragments {
             without_docs[fragment.range.clone()].fill(b' ');
         }
@@ -204,19 +209,21 @@ fn passes_code_to_own_macro(source: &Source) -> bool {
             without_docs[computed.range.clone()].fill(b' ');
         }
     }
-    let (definitions, calls): (Vec<_>, Vec<_>) =
-        source.scan.macros.iter().partition(|own| own.is_definition);
-    let defined: HashSet<_> = definitions
-        .iter()
-        .map(|definition| &definition.name)
-        .collect();
-    calls
-        .iter()
-        .filter(|call| defined.contains(&call.name))
-        .any(|call| {
-            let arguments = String::from_utf8_lossy(&without_docs[call.inside.clone()]);
-            has_fence(&arguments) || arguments.contains("include_str")
-        })
+    let mut defined = HashSet::new();
+    for found in &source.outline.macros {
+        if found.is_definition {
+            defined.insert(&found.name);
+        }
+    }
+    for found in &source.outline.macros {
+        if !found.is_definition && defined.contains(&found.name) {
+            let arguments = String::from_utf8_lossy(&without_docs[found.inside.clone()]);
+            if has_fence(&arguments) || arguments.contains("include_str") {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// The texts in which a file's fences can be edited: its docs that are written out, outside macros.
@@ -224,29 +231,31 @@ fn passes_code_to_own_macro(source: &Source) -> bool {
 /// `cfg_attr`s that stand side by side are alternatives, such as two ways to open one fence. Those
 /// with the first one's condition are read with the docs around them, and each other one by itself.
 pub fn editable_texts(file: &Arc<SourceFile>) -> Result<Vec<MappedText>, Vec<Problem>> {
-    let source = read(file)?;
-    let part = |fragment: &Fragment| (fragment.style, source.mapped(fragment));
+    let source = read_source(file)?;
     let mut texts = Vec::new();
-    for item in source
-        .scan
-        .items
-        .iter()
-        .filter(|item| may_hold_code(&item.attributes.fragments))
-    {
-        let (mut together, mut chosen) = (Vec::new(), None);
-        for fragment in item
-            .attributes
-            .fragments
-            .iter()
-            .filter(|fragment| !fragment.is_in_macro)
-        {
+    for (_, item) in source.outline.items() {
+        if !item.attributes.may_hold_code() {
+            continue;
+        }
+        let mut together = Vec::new();
+        let mut chosen_conditions = None;
+        for fragment in &item.attributes.fragments {
+            if fragment.is_in_macro {
+                continue;
+            }
+            let part = Part {
+                style: fragment.style,
+                text: source.mapped(fragment),
+            };
             if fragment.conditions.is_empty() {
-                chosen = None;
-                together.push(part(fragment));
-            } else if *chosen.get_or_insert(&fragment.conditions) == &fragment.conditions {
-                together.push(part(fragment));
+                chosen_conditions = None;
+                together.push(part);
+            } else if chosen_conditions.is_none() || chosen_conditions == Some(&fragment.conditions)
+            {
+                chosen_conditions = Some(&fragment.conditions);
+                together.push(part);
             } else {
-                texts.push(join(vec![part(fragment)]));
+                texts.push(join(vec![part]));
             }
         }
         texts.push(join(together));

@@ -1,4 +1,4 @@
-//! What a statement evaluates, and whether the code after it can be reached.
+//! What a statement evaluates, and whether the code after it can be reached. See [`Flow`].
 
 use std::ops::Range;
 
@@ -9,10 +9,12 @@ use syn::{
     visit::{self, Visit},
 };
 
-use super::tokens::{has_run, is_word};
+use crate::rust::tokens::contains_words;
 
+/// What happens when a statement is reached.
 #[derive(Debug, Default)]
 pub struct Flow {
+    /// The part of it that runs.
     pub evaluates: Evaluates,
     /// Whether its text shows that it never finishes. Only the compiler knows of other such cases.
     pub plainly_diverges: bool,
@@ -25,7 +27,12 @@ pub enum Evaluates {
     #[default]
     Nothing,
     /// The value of a `let` or of an assignment.
-    Value { range: Range<usize>, has_else: bool },
+    Value {
+        /// Where the value is.
+        range: Range<usize>,
+        /// Whether the statement is a `let .. else`.
+        has_else: bool,
+    },
     /// All of it.
     Everything,
 }
@@ -70,11 +77,10 @@ struct DivergenceSearch {
 }
 
 fn may_break(code: &impl ToTokens) -> bool {
-    has_run(code.to_token_stream(), &|tokens| {
-        is_word(tokens.first(), "break")
-    })
+    contains_words(code.to_token_stream(), &["break"])
 }
 
+/// Whether a function is named as `std::process::exit` or `abort` is.
 fn ends_process(function: &Expr) -> bool {
     let Expr::Path(function) = function else {
         return false;
@@ -95,6 +101,7 @@ impl Visit<'_> for DivergenceSearch {
     }
 
     fn visit_local(&mut self, local: &syn::Local) {
+        // The `else` of a `let` always diverges, but is not always taken.
         if let Some(init) = &local.init {
             self.visit_expr(&init.expr);
         }
@@ -105,7 +112,9 @@ impl Visit<'_> for DivergenceSearch {
             Expr::Return(_) => self.is_found = true,
             Expr::Loop(repeated) => self.is_found |= !may_break(&repeated.body),
             Expr::Call(call) if ends_process(&call.func) => self.is_found = true,
+            // A `break` may leave a labelled block early.
             Expr::Block(block) if block.label.is_some() => {}
+            // Parts of these may never be evaluated.
             Expr::Async(_)
             | Expr::Binary(_)
             | Expr::Closure(_)

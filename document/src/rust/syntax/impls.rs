@@ -8,8 +8,9 @@ use syn::{
     visit::{self, Visit},
 };
 
-use super::tokens::is_plain_macro;
+use super::mentions::is_plain_macro;
 
+/// What some code implements and defines. [`EarlierCode`] compares that with the code before it.
 #[derive(Debug, Default)]
 pub struct Impls {
     /// The types and traits that its top level defines.
@@ -45,15 +46,13 @@ impl Impls {
         }
     }
 
-    /// For code that cannot be parsed, in which any `impl` might be foreign.
-    pub(super) fn of_unparsed(mentions_impl: bool) -> Self {
+    /// For code that has an `impl` but cannot be parsed, so that the `impl` might be foreign.
+    pub(super) fn unknown() -> Self {
         let mut impls = Self::default();
-        if mentions_impl {
-            impls.foreign.push(Impl {
-                names: Vec::new(),
-                has_trait: true,
-            });
-        }
+        impls.foreign.push(Impl {
+            names: Vec::new(),
+            has_trait: true,
+        });
         impls
     }
 
@@ -79,10 +78,12 @@ impl<'a> EarlierCode<'a> {
         for piece in pieces {
             self.names
                 .extend(piece.implementing_macros.iter().map(String::as_str));
+            // An `impl` for a type of an earlier piece of this same code reaches no further back.
             for found in &piece.foreign {
                 reaches_back |= !found.names.iter().any(|name| own.contains(name.as_str()));
             }
             own.extend(piece.defined.iter().map(String::as_str));
+            // A macro may make an `impl` for any name that it is given.
             for name in &piece.names_in_macro_calls {
                 reaches_back |= name == "impl" || self.names.contains(name.as_str());
             }
@@ -92,6 +93,7 @@ impl<'a> EarlierCode<'a> {
     }
 }
 
+/// Walks the syntax tree, and collects its [`Impls`].
 struct Search {
     impls: Impls,
     /// What each block and module around the current node defines.
@@ -105,6 +107,7 @@ fn items_among(statements: &[Stmt]) -> impl Iterator<Item = &Item> {
     })
 }
 
+/// The names of the types and traits among these items.
 fn defined_by<'a>(items: impl IntoIterator<Item = &'a Item>) -> HashSet<String> {
     let mut names = HashSet::new();
     for item in items {
@@ -120,9 +123,13 @@ fn defined_by<'a>(items: impl IntoIterator<Item = &'a Item>) -> HashSet<String> 
     names
 }
 
+/// The name in a path of one segment, without its generic arguments.
 fn bare_name(path: &syn::Path) -> Option<String> {
-    let is_bare = path.leading_colon.is_none() && path.segments.len() == 1;
-    is_bare.then(|| path.segments[0].ident.to_string())
+    if path.leading_colon.is_none() && path.segments.len() == 1 {
+        Some(path.segments[0].ident.to_string())
+    } else {
+        None
+    }
 }
 
 fn type_name(kind: &Type) -> Option<String> {
@@ -133,6 +140,7 @@ fn type_name(kind: &Type) -> Option<String> {
     }
 }
 
+/// Adds every word of the stream, at any depth.
 fn add_names(stream: TokenStream, names: &mut HashSet<String>) {
     for token in stream {
         match token {
@@ -146,13 +154,16 @@ fn add_names(stream: TokenStream, names: &mut HashSet<String>) {
 }
 
 impl Search {
+    fn is_defined_here(&self, name: &str) -> bool {
+        self.scopes.iter().any(|scope| scope.contains(name))
+    }
+
     fn note_impl(&mut self, item: &syn::ItemImpl) {
         let mut names = Vec::from_iter(type_name(&item.self_ty));
         if let Some((path, _)) = &item.trait_ {
             names.extend(bare_name(path));
         }
-        let is_own = |name: &String| self.scopes.iter().any(|scope| scope.contains(name));
-        if !names.iter().any(is_own) {
+        if !names.iter().any(|name| self.is_defined_here(name)) {
             self.impls.foreign.push(Impl {
                 names,
                 has_trait: item.trait_.is_some(),
@@ -169,6 +180,7 @@ impl Search {
         }
     }
 
+    /// A macro makes an `impl` if its rules have one, or name another macro that does.
     fn note_definition(&mut self, name: &syn::Ident, rules: &syn::Macro) {
         let mut names = HashSet::new();
         add_names(rules.tokens.clone(), &mut names);

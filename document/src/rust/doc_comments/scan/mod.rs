@@ -1,64 +1,26 @@
-//! Finds the doc attributes in Rust source, and the items that they are on.
+//! Finds the doc attributes in Rust source, and the items that they are on. [`scan`] is the
+//! entry point.
 //!
 //! It works on tokens, not a syntax tree, because expanded code holds syntax that only rustc reads.
 //! Docs are kept unless they are seen to be on something that rustdoc does not test: a statement,
 //! an expression, a parameter or a macro's call. So unknown syntax costs an item only its name.
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 use super::{
     attributes::{Attributes, Written},
     header::{self, Body, Header},
+    outline::{Item, ItemId, Macro, Outline},
 };
-use crate::rust::syntax::tokens::{is_punct, is_word};
+use crate::{
+    input_limits::NESTING,
+    rust::tokens::{is_any_punct, is_any_word, is_punct, is_word, top_level},
+};
 
-#[derive(Debug, Default)]
-pub(super) struct Item {
-    /// Empty for the root, and for what has no name.
-    pub(super) name: String,
-    pub(super) parent: Option<usize>,
-    pub(super) attributes: Attributes,
-}
-
-/// A macro's call or definition.
-#[derive(Debug)]
-pub(super) struct Macro {
-    pub(super) name: String,
-    pub(super) is_definition: bool,
-    pub(super) offset: usize,
-    /// Its arguments, or its rules.
-    pub(super) inside: Range<usize>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Scan {
-    /// The first is the file itself. Parents come before their children.
-    pub(super) items: Vec<Item>,
-    /// Empty for expanded code.
-    pub(super) macros: Vec<Macro>,
-}
-
-impl Scan {
-    /// An item and those around it, from the root down.
-    pub(super) fn lineage(&self, index: usize) -> Vec<&Item> {
-        let mut lineage: Vec<_> = std::iter::successors(Some(&self.items[index]), |item| {
-            Some(&self.items[item.parent?])
-        })
-        .collect();
-        lineage.reverse();
-        lineage
-    }
-
-    pub(super) fn path(&self, index: usize) -> Vec<&str> {
-        self.lineage(index)
-            .into_iter()
-            .map(|item| item.name.as_str())
-            .filter(|name| !name.is_empty())
-            .collect()
-    }
-}
+/// Macros expand to code that nests much deeper than any that is written.
+const MOST_NESTING: usize = 16 * NESTING;
 
 /// Which form of some code is scanned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +48,7 @@ enum Contents {
 #[derive(Clone, Copy)]
 struct Inside {
     /// The nearest item around them.
-    owner: usize,
+    owner: ItemId,
     contents: Contents,
     is_in_macro: bool,
     depth: usize,
@@ -95,29 +57,33 @@ struct Inside {
 /// An item whose end has not been reached.
 #[derive(Clone, Copy)]
 struct Open {
-    index: usize,
+    id: ItemId,
     body: Body,
+}
+
+/// The name of a macro, before the brackets of its call or definition.
+#[derive(Clone, Copy)]
+struct MacroName<'a> {
+    name: &'a Ident,
+    is_definition: bool,
 }
 
 struct Scanner<'s> {
     source: &'s str,
     form: Form,
-    scan: Scan,
+    outline: Outline,
 }
 
-pub(super) fn scan(source: &str, form: Form) -> Result<Scan, String> {
+/// The outline of some source, whose first item is the file itself. The error says why it has none.
+pub(super) fn scan(source: &str, form: Form) -> Result<Outline, String> {
     let source = without_shebang(source);
-    let scan = Scan {
-        items: vec![Item::default()],
-        macros: Vec::new(),
-    };
     let mut scanner = Scanner {
         source: &source,
         form,
-        scan,
+        outline: Outline::default(),
     };
     let root = Inside {
-        owner: 0,
+        owner: scanner.outline.add(Item::default()),
         contents: Contents::Items,
         is_in_macro: false,
         depth: 0,
@@ -126,15 +92,18 @@ pub(super) fn scan(source: &str, form: Form) -> Result<Scan, String> {
         Ok(stream) => scanner.walk(stream, root),
         Err(error) => Err(format!("line {} is not Rust", error.span().start().line)),
     };
+    // proc-macro2 keeps every text that it has read on this thread.
     proc_macro2::extra::invalidate_current_thread_spans();
-    scanned.map(|()| scanner.scan)
+    scanned?;
+    Ok(scanner.outline)
 }
 
 /// A script's first line is not Rust. It is blanked, so that offsets stay the same.
 fn without_shebang(source: &str) -> Cow<'_, str> {
-    let is_script = source
-        .strip_prefix("#!")
-        .is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let is_script = match source.strip_prefix("#!") {
+        Some(rest) => !rest.trim_start().starts_with('['),
+        None => false,
+    };
     if !is_script {
         return source.into();
     }
@@ -143,38 +112,45 @@ fn without_shebang(source: &str) -> Cow<'_, str> {
 }
 
 impl Scanner<'_> {
+    /// Scans the tokens inside one pair of brackets, or those of the whole source.
     fn walk(&mut self, stream: TokenStream, inside: Inside) -> Result<(), String> {
-        if inside.depth > 16 * crate::input_limits::NESTING {
+        if inside.depth > MOST_NESTING {
             return Err("its brackets nest too deeply".into());
         }
-        let tokens: Vec<_> = stream.into_iter().collect();
+        let tokens = top_level(stream);
         let is_among_members = inside.contents == Contents::Members;
-        let (mut at, mut open, mut is_start) = (0, None, true);
+        let mut open = None;
+        let mut may_start_item = true;
+        let mut at = 0;
         while at < tokens.len() {
-            let (attributes, next) = self.attributes(&tokens, at, inside);
-            if is_start || next > at {
-                let before = tokens[..at].last();
-                if let Some(Header { name, body }) =
-                    recognise(before, &attributes, &tokens[next..], inside)
-                {
-                    open = Some(Open {
-                        index: self.scan.items.len(),
-                        body,
-                    });
-                    self.scan.items.push(Item {
-                        name,
-                        parent: Some(inside.owner),
-                        attributes,
-                    });
-                }
+            let before = tokens[..at].last();
+            let (attributes, after_attributes) = self.attributes(&tokens, at, inside);
+            // Attributes show that something starts here, even where the end of the last was missed.
+            if (may_start_item || after_attributes > at)
+                && let Some(header) =
+                    recognise(before, &attributes, &tokens[after_attributes..], inside)
+            {
+                let id = self.outline.add(Item {
+                    name: header.name,
+                    parent: Some(inside.owner),
+                    attributes,
+                });
+                open = Some(Open {
+                    id,
+                    body: header.body,
+                });
             }
-            (at, is_start) = (next, false);
+
+            at = after_attributes;
             let token = tokens.get(at);
             if let Some(TokenTree::Group(group)) = token {
                 open = self.group(group, &tokens, at, open, inside)?;
-                is_start = group.delimiter() == Delimiter::Brace && !is_among_members;
-            } else if is_punct(token, ';') || is_punct(token, ',') && is_among_members {
-                (open, is_start) = (None, true);
+                may_start_item = group.delimiter() == Delimiter::Brace && !is_among_members;
+            } else if is_punct(token, ';') || (is_punct(token, ',') && is_among_members) {
+                open = None;
+                may_start_item = true;
+            } else {
+                may_start_item = false;
             }
             at += 1;
         }
@@ -191,7 +167,7 @@ impl Scanner<'_> {
         let mut outer = Attributes::default();
         while is_punct(tokens.get(at), '#') {
             let is_inner = is_punct(tokens.get(at + 1), '!');
-            let brackets = at + 1 + usize::from(is_inner);
+            let brackets = if is_inner { at + 2 } else { at + 1 };
             let Some(TokenTree::Group(group)) = tokens.get(brackets) else {
                 break;
             };
@@ -204,13 +180,12 @@ impl Scanner<'_> {
                 hash,
                 is_in_macro: inside.is_in_macro,
             };
-            let attribute: Vec<_> = group.stream().into_iter().collect();
+            let attribute = top_level(group.stream());
             if !is_inner {
                 outer.add(&attribute, &written, &[]);
             } else if inside.contents != Contents::Expression {
-                self.scan.items[inside.owner]
-                    .attributes
-                    .add(&attribute, &written, &[]);
+                let owner = &mut self.outline[inside.owner];
+                owner.attributes.add(&attribute, &written, &[]);
             }
             at = brackets + 1;
         }
@@ -231,13 +206,17 @@ impl Scanner<'_> {
             depth: around.depth + 1,
             ..around
         };
-        if let Some((name, is_definition)) = macro_before(&tokens[..at]) {
-            self.macro_group(name, is_definition, group, deeper)?;
-            let is_over = is_braced && (is_definition || around.contents == Contents::Unknown);
+        if let Some(found) = macro_before(&tokens[..at]) {
+            self.macro_group(found, group, deeper)?;
+            let is_over =
+                is_braced && (found.is_definition || around.contents == Contents::Unknown);
             return Ok(if is_over { None } else { open });
         }
 
-        let body = open.map_or(Body::Absent, |open| open.body);
+        let (owner, body) = match open {
+            Some(item) => (item.id, item.body),
+            None => (around.owner, Body::Absent),
+        };
         let is_body = match group.delimiter() {
             Delimiter::Brace => body != Body::Absent && !is_const_argument(tokens, at),
             Delimiter::Parenthesis => body == Body::Members && !is_word(tokens[..at].last(), "pub"),
@@ -251,20 +230,17 @@ impl Scanner<'_> {
             Body::Statements if is_body => Contents::FunctionBody,
             Body::Members | Body::Items | Body::Statements | Body::Absent => Contents::Expression,
         };
-        let owner = open.map_or(around.owner, |open| open.index);
-        self.walk(
-            group.stream(),
-            Inside {
-                owner,
-                contents,
-                ..deeper
-            },
-        )?;
+        let inside = Inside {
+            owner,
+            contents,
+            ..deeper
+        };
+        self.walk(group.stream(), inside)?;
 
         if is_body && around.contents == Contents::Members {
             // Only a discriminant can follow a variant's fields.
             Ok(Some(Open {
-                index: owner,
+                id: owner,
                 body: Body::Absent,
             }))
         } else if is_braced && (is_body || around.contents == Contents::Unknown) {
@@ -274,43 +250,36 @@ impl Scanner<'_> {
         }
     }
 
+    /// Scans the arguments or the rules of a macro.
     fn macro_group(
         &mut self,
-        name: &Ident,
-        is_definition: bool,
+        found: MacroName,
         group: &Group,
-        inside: Inside,
+        mut inside: Inside,
     ) -> Result<(), String> {
         /// These turn their arguments into data, so no docs in them are this crate's.
         const QUOTING: [&str; 4] = ["quote", "quote_spanned", "parse_quote", "stringify"];
+        let MacroName {
+            name,
+            is_definition,
+        } = found;
         match self.form {
-            Form::Expanded if is_definition => Ok(()),
+            Form::Expanded if is_definition => return Ok(()),
             // Only the compiler's own macros are left, such as `format_args!`, and they take expressions.
-            Form::Expanded => self.walk(
-                group.stream(),
-                Inside {
-                    contents: Contents::Expression,
-                    ..inside
-                },
-            ),
-            Form::Written if QUOTING.iter().any(|quoting| name == quoting) => Ok(()),
+            Form::Expanded => inside.contents = Contents::Expression,
+            Form::Written if QUOTING.iter().any(|quoting| name == quoting) => return Ok(()),
             Form::Written => {
-                self.scan.macros.push(Macro {
+                self.outline.macros.push(Macro {
                     name: name.to_string(),
                     is_definition,
                     offset: name.span().byte_range().start,
                     inside: group.span().byte_range(),
                 });
-                self.walk(
-                    group.stream(),
-                    Inside {
-                        contents: Contents::Unknown,
-                        is_in_macro: true,
-                        ..inside
-                    },
-                )
+                inside.contents = Contents::Unknown;
+                inside.is_in_macro = true;
             }
         }
+        self.walk(group.stream(), inside)
     }
 }
 
@@ -322,7 +291,7 @@ fn recognise(
     inside: Inside,
 ) -> Option<Header> {
     // No item follows one of these marks, but a generic parameter may look like a constant.
-    let is_in_list = is_punct(before, '<') || is_punct(before, ',');
+    let is_in_list = is_any_punct(before, &['<', ',']);
     let is_no_item = match inside.contents {
         Contents::Members => return header::member(rest),
         Contents::Unknown => false,
@@ -339,15 +308,12 @@ fn recognise(
 
 /// Whether the braces at `at` stand between angle brackets, as in `Trait<{ 1 }>` or `<const N: u8 = { 1 }>`.
 fn is_const_argument(tokens: &[TokenTree], at: usize) -> bool {
-    let (before, after) = (tokens[..at].last(), tokens.get(at + 1));
-    ['<', ',', '=']
-        .into_iter()
-        .any(|mark| is_punct(before, mark))
-        && ['>', ','].into_iter().any(|mark| is_punct(after, mark))
+    is_any_punct(tokens[..at].last(), &['<', ',', '='])
+        && is_any_punct(tokens.get(at + 1), &['>', ','])
 }
 
-/// If a group after these tokens is a macro's: its name, and whether this is its definition.
-fn macro_before(before: &[TokenTree]) -> Option<(&Ident, bool)> {
+/// The macro that a group after these tokens belongs to, if any.
+fn macro_before(before: &[TokenTree]) -> Option<MacroName<'_>> {
     /// A `!` after one of these is a negation, or the type that has no values.
     const KEYWORDS: [&str; 12] = [
         "if", "while", "return", "match", "in", "else", "break", "for", "impl", "mut", "const",
@@ -357,18 +323,29 @@ fn macro_before(before: &[TokenTree]) -> Option<(&Ident, bool)> {
         [.., rules, bang, TokenTree::Ident(name)]
             if is_word(Some(rules), "macro_rules") && is_punct(Some(bang), '!') =>
         {
-            Some((name, true))
+            Some(MacroName {
+                name,
+                is_definition: true,
+            })
         }
         [.., keyword, TokenTree::Ident(name)]
         | [.., keyword, TokenTree::Ident(name), TokenTree::Group(_)]
             if is_word(Some(keyword), "macro") =>
         {
-            Some((name, true))
+            Some(MacroName {
+                name,
+                is_definition: true,
+            })
         }
-        [earlier @ .., TokenTree::Ident(name), bang] if is_punct(Some(bang), '!') => {
+        [earlier @ .., word @ TokenTree::Ident(name), bang] if is_punct(Some(bang), '!') => {
             let is_lifetime = is_punct(earlier.last(), '\'');
-            let is_keyword = KEYWORDS.iter().any(|keyword| name == keyword);
-            (!is_lifetime && !is_keyword).then_some((name, false))
+            if is_lifetime || is_any_word(Some(word), &KEYWORDS) {
+                return None;
+            }
+            Some(MacroName {
+                name,
+                is_definition: false,
+            })
         }
         _ => None,
     }

@@ -2,9 +2,9 @@ use super::*;
 
 /// Each documented item, as `path=docs`.
 fn found(source: &str, form: Form) -> Vec<String> {
-    let scan = scan(source, form).unwrap();
+    let outline = scan(source, form).unwrap();
     let mut found = Vec::new();
-    for (index, item) in scan.items.iter().enumerate() {
+    for (id, item) in outline.items() {
         let texts: Vec<_> = item
             .attributes
             .fragments
@@ -14,7 +14,7 @@ fn found(source: &str, form: Form) -> Vec<String> {
         if !texts.is_empty() {
             found.push(format!(
                 "{}={}",
-                scan.path(index).join("::"),
+                outline.path(id).join("::"),
                 texts.join("+")
             ));
         }

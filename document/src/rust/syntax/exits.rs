@@ -6,7 +6,8 @@ use syn::{
     visit::{self, Visit},
 };
 
-use super::{Shape, tokens::is_punct};
+use super::Shape;
+use crate::rust::tokens::{is_punct, start_of};
 
 #[derive(Default)]
 struct Exits {
@@ -14,7 +15,8 @@ struct Exits {
     returns_value: bool,
 }
 
-pub(super) fn survey(shape: &mut Shape, statements: &[Stmt]) {
+/// Notes the exits of these statements in `shape`.
+pub(super) fn find(shape: &mut Shape, statements: &[Stmt]) {
     let mut exits = Exits::default();
     for statement in statements {
         exits.visit_stmt(statement);
@@ -26,18 +28,16 @@ pub(super) fn survey(shape: &mut Shape, statements: &[Stmt]) {
 
 /// Finds each `?` that follows an expression among a macro's arguments.
 fn find_tries(stream: TokenStream, found: &mut Vec<usize>) {
-    let tokens: Vec<_> = stream.into_iter().collect();
-    for (at, token) in tokens.iter().enumerate() {
-        let follows_value = || {
-            at > 0 && !matches!(&tokens[at - 1], TokenTree::Punct(mark) if mark.as_char() != '?')
-        };
-        match token {
-            TokenTree::Group(group) => find_tries(group.stream(), found),
-            _ if is_punct(Some(token), '?') && follows_value() => {
-                found.push(token.span().byte_range().start);
-            }
-            _ => {}
+    let mut follows_value = false;
+    for token in stream {
+        let is_question_mark = is_punct(Some(&token), '?');
+        if let TokenTree::Group(group) = &token {
+            find_tries(group.stream(), found);
+        } else if is_question_mark && follows_value {
+            found.push(start_of(&token));
         }
+        // After any other mark, a `?` is the macro's own syntax, as in `info!(a, ?b)`.
+        follows_value = is_question_mark || !matches!(token, TokenTree::Punct(_));
     }
 }
 
