@@ -125,12 +125,14 @@ pub mod m { ^ }
 
 /// The numbers that follow `before` in some lines.
 fn line_numbers(text: &str, before: &str) -> BTreeSet<usize> {
-    let rests = text
-        .lines()
-        .filter_map(|line| Some(line.split_once(before)?.1));
-    rests
-        .map(|rest| rest.split([')', ':']).next().unwrap().parse().unwrap())
-        .collect()
+    let mut numbers = BTreeSet::new();
+    for line in text.lines() {
+        if let Some((_, rest)) = line.split_once(before) {
+            let number = rest.split([')', ':']).next().unwrap();
+            numbers.insert(number.parse().unwrap());
+        }
+    }
+    numbers
 }
 
 #[test]

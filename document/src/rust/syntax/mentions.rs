@@ -144,7 +144,7 @@ impl Level {
         match group.delimiter() {
             Delimiter::Bracket if opens_attribute(before) => self.within = Within::Attribute,
             Delimiter::Parenthesis if is_word(before.last(), "pub") => {
-                self.within = Within::Visibility
+                self.within = Within::Visibility;
             }
             Delimiter::Brace if is_word(second_last(before), "mod") => self.modules += 1,
             _ => {}

@@ -170,7 +170,7 @@ fn plain_imports(item: &syn::ItemUse) -> Vec<String> {
 fn add_imports(tree: &UseTree, prefix: &str, paths: &mut Vec<String>) {
     match tree {
         UseTree::Path(inner) => {
-            add_imports(&inner.tree, &format!("{prefix}{}::", inner.ident), paths)
+            add_imports(&inner.tree, &format!("{prefix}{}::", inner.ident), paths);
         }
         UseTree::Name(leaf) => paths.push(imported_path(prefix, &leaf.ident)),
         UseTree::Rename(leaf) => {
