@@ -1,6 +1,6 @@
 //! A document's Rust blocks, with their directives. [`read`] is the entry point.
 //!
-//! [`scan`] finds a text's fences, [`directive`] reads the words on each, and [`transcript`] reads a
+//! `scan` finds a text's fences, [`directive`] reads the words on each, and [`transcript`] reads a
 //! block that is a REPL session. For a book's chapter, [`include`](mod@include) first makes the text.
 
 mod blocks;
@@ -8,7 +8,7 @@ pub mod directive;
 mod hidden;
 pub mod include;
 pub mod links;
-pub mod scan;
+pub(crate) mod scan;
 pub mod transcript;
 
 use std::{ops::Range, path::PathBuf, sync::Arc};

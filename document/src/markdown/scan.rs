@@ -1,5 +1,5 @@
 //! Finds the code blocks, HTML comments and headings of Markdown, in any language and with no
-//! regard to directives. `scan` is the entry point.
+//! regard to directives. [`scan()`] is the entry point.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The extensions of Markdown that rustdoc and mdBook both turn on.
-pub const OPTIONS: Options = Options::ENABLE_TABLES
+pub(super) const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_STRIKETHROUGH)
     .union(Options::ENABLE_TASKLISTS)
@@ -98,7 +98,7 @@ pub(super) fn scan(text: &MappedText) -> Result<Vec<Element>, Box<Problem>> {
 }
 
 /// The length of YAML or TOML front matter, which is zero if there is none.
-pub fn front_matter(text: &str) -> usize {
+pub(super) fn front_matter(text: &str) -> usize {
     let mut lines = line_ranges(text);
     let (Some(first), Some(second)) = (lines.next(), lines.next()) else {
         return 0;
@@ -265,7 +265,7 @@ pub(crate) fn all_fences(text: &MappedText) -> Vec<Fence> {
 
 /// The text with its fences blanked, where one may follow HTML directly. An ordinary parser would
 /// take that one's closing fence for an opening one, and all the prose after it for code.
-pub fn without_code(text: &MappedText) -> Cow<'_, str> {
+pub(super) fn without_code(text: &MappedText) -> Cow<'_, str> {
     if !text.as_str().contains("<details") {
         return Cow::Borrowed(text.as_str());
     }

@@ -1,5 +1,5 @@
 //! A REPL session in a block: numbered prompts, each with the text that it should show.
-//! [`parse`] is the entry point.
+//! [`parse()`] is the entry point.
 //!
 //! ```text
 //! 1> let numbers = vec![1, 2];
