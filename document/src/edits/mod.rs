@@ -38,10 +38,19 @@ pub enum Change {
 /// What became of some rewrites.
 #[derive(Debug, Default)]
 pub struct Applied {
-    /// Each fence that is changed, with its change.
-    pub done: Vec<(Location, Change)>,
+    /// The fences that are changed.
+    pub done: Vec<ChangedFence>,
     /// The fences that could not be rewritten safely.
     pub refused: Vec<Problem>,
+}
+
+/// A rewrite that went into a draft.
+#[derive(Debug)]
+pub struct ChangedFence {
+    /// Its opening, in the file as it was read.
+    pub location: Location,
+    /// What is different now.
+    pub change: Change,
 }
 
 /// A file's new text, which has not been written yet.
@@ -105,7 +114,10 @@ fn draft_file(by_fence: &RewritesByFence, applied: &mut Applied) -> Option<Draft
     for (offset, rewrites) in by_fence {
         let at = rewrites[0].fence.at.rest_of_line();
         if changed.contains(offset) {
-            applied.done.push((at, rewrites[0].change.clone()));
+            applied.done.push(ChangedFence {
+                location: at,
+                change: rewrites[0].change.clone(),
+            });
         } else {
             applied.refused.push(Problem::warning(
                 at,

@@ -128,10 +128,10 @@ pub(super) struct Edits {
 impl Edits {
     pub(super) fn new(applied: Applied, kind: EditKind) -> Self {
         let mut made = Vec::new();
-        for (location, change) in applied.done {
-            let (Change::Info(text) | Change::Body(text)) = change;
+        for fence in applied.done {
+            let (Change::Info(text) | Change::Body(text)) = fence.change;
             made.push(Edit {
-                location,
+                location: fence.location,
                 kind,
                 text,
             });
