@@ -12,7 +12,17 @@
 //! ```
 //!
 //! [`list`], [`bless`], [`adopt`], [`format()`], [`check_format`] and [`clean`] are the other commands.
-//! A [`Runner`] runs any of them with an observer, or so that another thread can cancel it.
+//! A [`Runner`] runs any of them with an observer, or so that another thread can cancel it:
+//!
+//! ```no_run
+//! let config = dtrun::Config::default();
+//! let cancel = dtrun::Cancel::default();
+//! let report = dtrun::Runner::new(&config)
+//!     .cancelled_by(&cancel)
+//!     .observed_by(|event| println!("{event:?}"))
+//!     .check()?;
+//! # Ok::<(), dtrun::Error>(())
+//! ```
 //!
 //! The default feature `cli` is the command line, which the library does not need. The library
 //! prints nothing. It logs through `tracing`, and installs no subscriber.

@@ -20,15 +20,7 @@ pub(super) type Observer<'a> = dyn FnMut(&Event) + Send + 'a;
 
 /// Runs one command, which can be watched while it runs and cancelled from another thread.
 ///
-/// ```no_run
-/// let config = dtrun::Config::default();
-/// let cancel = dtrun::Cancel::default();
-/// let report = dtrun::Runner::new(&config)
-///     .cancelled_by(&cancel)
-///     .observed_by(|event| println!("{event:?}"))
-///     .check()?;
-/// # Ok::<(), dtrun::Error>(())
-/// ```
+/// The [crate's documentation](crate) has an example.
 #[must_use = "a runner does nothing until it is given a command"]
 pub struct Runner<'a> {
     pub(super) config: &'a Config,
