@@ -20,8 +20,10 @@ pub(crate) use self::{
     listing::{Listed, Listing, Unreadable},
     root::root_of,
     store::Store,
-    walk::{Hidden, Walker},
 };
+// Outside this module, only `--watch` walks a folder.
+#[cfg(feature = "cli")]
+pub(crate) use self::walk::{Hidden, Walker};
 
 /// Whether a file may have changed since `time`, and so between two readings of it.
 pub(crate) fn changed_since(file: &Path, time: SystemTime) -> bool {
