@@ -36,6 +36,7 @@ mod config;
 mod error;
 mod execute;
 mod files;
+mod job;
 mod judge;
 mod plan;
 mod report;

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::sink::Results;
+use super::results::Results;
 use crate::{
-    Error, Location, Problem, Severity, Skip, Status, Verdict, plan::BlockGroup, report::BlockId,
+    Error, Location, Problem, Severity, Skip, Status, Verdict,
+    plan::{BlockGroup, BlockNumber},
+    report::BlockId,
 };
 
 /// A verdict that the run owes.
@@ -14,22 +16,19 @@ pub(super) struct Due {
     pub(super) location: Location,
 }
 
-/// Requires that each verdict of a cluster rests on something: a pass on a run, where one was asked
+/// Requires that each verdict of a group rests on something: a pass on a run, where one was asked
 /// for, and a blocked block on a failure or error that is reported with it.
-pub(super) fn require_evidence(cluster: &BlockGroup, results: &Results) -> Result<(), Error> {
-    for lane in &cluster.lanes {
-        let verdicts: Vec<_> = results
-            .verdicts
-            .iter()
-            .filter(|verdict| verdict.platform == lane.target.platform.name())
-            .collect();
-        require_causes(&verdicts, &results.problems)?;
-        for verdict in verdicts {
-            require_run(
-                verdict,
-                lane.runs && cluster.material.block(verdict.block.index).runs(),
-            )?;
+pub(super) fn require_evidence(group: &BlockGroup, results: &Results) -> Result<(), Error> {
+    for plan in &group.plans {
+        let mut on_platform = Vec::new();
+        for verdict in &results.verdicts {
+            if verdict.platform == plan.target.platform.name() {
+                let block = group.document.block(BlockNumber(verdict.block.index));
+                require_run(verdict, plan.runs && block.runs())?;
+                on_platform.push(verdict);
+            }
         }
+        require_causes(&on_platform, &results.problems)?;
     }
     Ok(())
 }
@@ -54,17 +53,16 @@ fn require_causes(verdicts: &[&Verdict], problems: &[Problem]) -> Result<(), Err
         || problems
             .iter()
             .any(|problem| problem.severity == Severity::Error);
-    match verdicts
-        .iter()
-        .find(|verdict| verdict.status == Status::Skipped(Skip::Blocked))
-    {
-        Some(blocked) if !has_cause => Err(fault(
-            &blocked.location,
-            &blocked.platform,
-            "is blocked by nothing",
-        )),
-        _ => Ok(()),
+    for verdict in verdicts {
+        if verdict.status == Status::Skipped(Skip::Blocked) && !has_cause {
+            return Err(fault(
+                &verdict.location,
+                &verdict.platform,
+                "is blocked by nothing",
+            ));
+        }
     }
+    Ok(())
 }
 
 /// Requires that no block has two verdicts on a platform, and that each verdict that is due was given.
@@ -79,17 +77,12 @@ pub(super) fn require_one_verdict_each(due: &[Due], verdicts: &[Verdict]) -> Res
             ));
         }
     }
-    match due
-        .iter()
-        .find(|due| !given.contains(&(due.block, due.platform.as_str())))
-    {
-        Some(missing) => Err(fault(
-            &missing.location,
-            &missing.platform,
-            "has no verdict",
-        )),
-        None => Ok(()),
+    for due in due {
+        if !given.contains(&(due.block, due.platform.as_str())) {
+            return Err(fault(&due.location, &due.platform, "has no verdict"));
+        }
     }
+    Ok(())
 }
 
 fn fault(block: &Location, platform: &str, what: &str) -> Error {
@@ -123,10 +116,10 @@ mod tests {
 
     #[track_caller]
     fn assert_fault(result: Result<(), Error>, text: &str) {
-        assert!(
-            matches!(&result, Err(Error::Internal(message)) if message == text),
-            "{result:?}"
-        );
+        match result {
+            Err(Error::Internal(message)) => assert_eq!(message, text),
+            other => panic!("{other:?}"),
+        }
     }
 
     #[test]

@@ -4,7 +4,10 @@
 use dtrun_document::markdown::Block;
 use dtrun_targets::Target;
 
-use crate::judge::Judgement;
+use crate::{
+    judge::{Judgement, PlatformVerdicts},
+    plan::BlockGroup,
+};
 
 /// Called with each judged block before its verdicts are reported, on any thread and in any order.
 /// `--bless` and `adopt` use it to collect their edits.
@@ -26,4 +29,26 @@ pub(crate) struct BlockOnPlatform<'a> {
     pub(crate) judgement: &'a Judgement,
     /// Whether this verdict was asked for. If not, the block was judged for another block's sake.
     pub(crate) is_wanted: bool,
+}
+
+/// Calls the inspector with each block of a group that has a judgement. `judged` has an entry for each plan.
+pub(super) fn each_block(group: &BlockGroup, judged: &[PlatformVerdicts], inspector: Inspector) {
+    for &number in &group.blocks {
+        let mut platforms = Vec::new();
+        for (plan, verdicts) in group.plans.iter().zip(judged) {
+            if let Some(judgement) = verdicts.judgements.get(&number) {
+                platforms.push(BlockOnPlatform {
+                    target: plan.target,
+                    judgement,
+                    is_wanted: plan.wanted.contains(&number),
+                });
+            }
+        }
+        if !platforms.is_empty() {
+            inspector(&JudgedBlock {
+                block: group.document.block(number),
+                platforms,
+            });
+        }
+    }
 }

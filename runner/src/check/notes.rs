@@ -1,64 +1,34 @@
-//! What a run left out, each with the way to mend it.
+//! The summary's notes: what a run left out, each with the way to mend it.
 
 use std::collections::{BTreeSet, HashSet};
 
 use dtrun_document::text::{abridged, counted};
 
 use crate::{
-    Expect, Report,
-    plan::{Admission, BlockGroup},
-    workspace::{collect::Collection, project::Project},
+    Config, Expect, Report,
+    plan::{Admission, BlockGroup, BlockNumber},
+    workspace::{collect::Collection, project::PackageContext},
 };
 
 pub(super) fn left_out(
-    project: &Project,
+    config: &Config,
     collection: &Collection,
-    clusters: &[BlockGroup],
+    groups: &[BlockGroup],
     report: &Report,
 ) -> Vec<String> {
-    let summary = &report.summary;
     let mut notes = collection.notes.clone();
-    notes.extend(features_off(collection));
-
-    let unchecked = clusters
-        .iter()
-        .flat_map(|cluster| cluster.blocks.iter().map(move |&index| (cluster, index)))
-        .filter(|&(cluster, index)| {
-            let (block, snippets) = (
-                cluster.material.block(index),
-                &cluster.material.snippets[index],
-            );
-            let is_checked = cluster.lanes.iter().any(|lane| {
-                lane.wanted.contains(&index) && matches!(lane.cases[&index], Admission::Check)
-            });
-            let is_by_default = block.expect == Expect::Compiles
-                && block.directives.expect.is_none()
-                && !block.directives.setup;
-            is_checked
-                && is_by_default
-                && snippets
-                    .iter()
-                    .any(|snippet| snippet.shape.mentions.asserts)
-        });
-    if let count @ 1.. = unchecked.count() {
-        notes.push(format!(
-            "{} with assertions only compiled; `--expect runs` runs them",
-            counted(count, "block")
-        ));
+    // Several contexts may be of one package.
+    let mut on_features = BTreeSet::new();
+    for context in &collection.package_contexts {
+        on_features.extend(features_off(collection, context));
     }
+    notes.extend(on_features);
+    notes.extend(assertions_not_run(groups));
     notes.extend(uncalled_mains(report));
 
-    let config = project.host.config;
-    let planned: usize = clusters
-        .iter()
-        .flat_map(|cluster| &cluster.lanes)
-        .map(|lane| lane.wanted.len())
-        .sum();
-    if config.fail_fast && planned > summary.blocks {
-        notes.push(format!(
-            "{} not checked, because of `--fail-fast`",
-            counted(planned - summary.blocks, "block")
-        ));
+    let summary = &report.summary;
+    if config.fail_fast {
+        notes.extend(not_checked(groups, summary.blocks));
     }
     if config.no_jail {
         notes.push("`--no-jail`: rustc and native blocks were not confined".into());
@@ -69,14 +39,70 @@ pub(super) fn left_out(
     notes
 }
 
-fn uncalled_mains(report: &Report) -> Option<String> {
-    let (mut seen, mut places) = (HashSet::new(), Vec::new());
-    for verdict in report
-        .verdicts
-        .iter()
-        .filter(|verdict| verdict.has_uncalled_main)
+/// Names a package's features that were on for no platform.
+fn features_off(collection: &Collection, context: &PackageContext) -> Option<String> {
+    let package = context.package.as_ref()?;
+    let mut off = package.features.clone();
+    off.retain(|feature| feature != "default");
+    for target in &collection.builds.targets {
+        if let Some(prepared) = collection.builds.prepared(context, &target.platform) {
+            off.retain(|feature| !prepared.env.libraries().features.contains(feature));
+        }
+    }
+    if off.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "features of `{}` that were off: {}; `-F NAME` or `--all-features` turns them on",
+        package.name,
+        abridged(&off)
+    ))
+}
+
+fn assertions_not_run(groups: &[BlockGroup]) -> Option<String> {
+    let mut count = 0;
+    for group in groups {
+        for &number in &group.blocks {
+            if has_assertions_not_run(group, number) {
+                count += 1;
+            }
+        }
+    }
+    if count == 0 {
+        return None;
+    }
+    Some(format!(
+        "{} with assertions only compiled; `--expect runs` runs them",
+        counted(count, "block")
+    ))
+}
+
+/// Whether a block has assertions, and was only compiled because nothing asked for more.
+fn has_assertions_not_run(group: &BlockGroup, number: BlockNumber) -> bool {
+    let block = group.document.block(number);
+    if block.expect != Expect::Compiles
+        || block.directives.expect.is_some()
+        || block.directives.setup
     {
-        if seen.insert(verdict.block) {
+        return false;
+    }
+    let has_assertions = group
+        .document
+        .snippets(number)
+        .iter()
+        .any(|snippet| snippet.shape.mentions.asserts);
+    let mut plans = group.plans.iter();
+    has_assertions
+        && plans.any(|plan| {
+            plan.wanted.contains(&number) && matches!(plan.admissions[&number], Admission::Check)
+        })
+}
+
+fn uncalled_mains(report: &Report) -> Option<String> {
+    let mut blocks = HashSet::new();
+    let mut places = Vec::new();
+    for verdict in &report.verdicts {
+        if verdict.has_uncalled_main && blocks.insert(verdict.block) {
             places.push(format!(
                 "{}:{}",
                 verdict.location.file.display(),
@@ -94,38 +120,17 @@ fn uncalled_mains(report: &Report) -> Option<String> {
     ))
 }
 
-/// For each package, the features that were on for no platform.
-fn features_off(collection: &Collection) -> BTreeSet<String> {
-    let note = |package_context: &crate::workspace::project::PackageContext| {
-        let package = package_context.package.as_ref()?;
-        let builds: Vec<_> = collection
-            .builds
-            .targets
-            .iter()
-            .filter_map(|target| {
-                collection
-                    .builds
-                    .environment(package_context, &target.platform)
-            })
-            .collect();
-        let is_off = |feature: &&String| {
-            *feature != "default"
-                && builds
-                    .iter()
-                    .all(|environment| !environment.build.features.contains(feature))
-        };
-        let off: Vec<_> = package.features.iter().filter(is_off).cloned().collect();
-        (!off.is_empty()).then(|| {
-            format!(
-                "features of `{}` that were off: {}; `-F NAME` or `--all-features` turns them on",
-                package.name,
-                abridged(&off)
-            )
-        })
-    };
-    collection
-        .package_contexts
-        .iter()
-        .filter_map(|package_context| note(package_context))
-        .collect()
+/// Says how many blocks `--fail-fast` has left without a verdict, if so many were `reported`.
+fn not_checked(groups: &[BlockGroup], reported: usize) -> Option<String> {
+    let mut planned = 0;
+    for plan in groups.iter().flat_map(|group| &group.plans) {
+        planned += plan.wanted.len();
+    }
+    if planned <= reported {
+        return None;
+    }
+    Some(format!(
+        "{} not checked, because of `--fail-fast`",
+        counted(planned - reported, "block")
+    ))
 }

@@ -1,287 +1,214 @@
-//! Gets every unit its outcome, from the cache or the pool, and judges each cluster as it completes.
+//! Hands the planned jobs to the executor, and has each group judged as soon as it has all its outcomes.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use dtrun_sandbox::Cancel;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::{
     audit,
-    inspect::{BlockOnPlatform, Inspector, JudgedBlock},
-    sink::{Results, Sink},
+    inspect::{self, Inspector},
+    results,
+    sink::Sink,
 };
 use crate::{
-    Error, Problem, Skip, Status, Verdict,
-    execute::{self, Done, Executor, Outcome, cache::Cache},
-    judge::{self, Judgement, Outcomes, PlatformVerdicts, hints},
-    plan::{self, BlockGroup, PlatformPlan, Unit},
-    report::BlockId,
+    Error,
+    execute::{CachePlace, Executor, Task},
+    job::{Job, TimedOutcome},
+    judge::{self, Decision, Executed, PlatformVerdicts},
+    plan::{BlockGroup, PlannedJob, PlatformPlan},
+    workspace::collect::Collection,
 };
 
-/// A cluster, and a unit's number among those of all its lanes.
-type UnitId = (usize, usize);
-
-pub(super) struct Scheduler<'a> {
-    pub(super) clusters: &'a [BlockGroup<'a>],
-    pub(super) executor: Executor<'a>,
-    pub(super) cache: &'a Cache,
-    pub(super) sink: &'a Sink<'a>,
+/// What stands between the stages while blocks are being checked.
+pub(super) struct Scheduler<'a, 'observer> {
+    pub(super) collection: &'a Collection,
+    pub(super) groups: &'a [BlockGroup<'a>],
+    pub(super) executor: &'a Executor<'a>,
+    pub(super) sink: &'a Sink<'observer>,
     /// What to cancel at the first failure, if the run is to stop there.
-    pub(super) stop: Option<&'a Cancel>,
+    pub(super) stop_at_failure: Option<&'a Cancel>,
     pub(super) inspector: Inspector<'a>,
-    /// The outcomes so far of each cluster that lacks some.
-    pub(super) pending: Mutex<HashMap<usize, Vec<(usize, Done)>>>,
 }
 
-fn units<'a>(cluster: &'a BlockGroup) -> impl Iterator<Item = &'a Unit<'a>> {
-    cluster.lanes.iter().flat_map(|lane| &lane.units)
+/// The planned jobs of the whole run. A task's id is its place among them.
+struct Agenda {
+    tasks: Vec<Task>,
+    /// For each group, the ids of its tasks, in the order of its plans and their jobs.
+    ids: Vec<Range<usize>>,
+    /// The outcomes so far of each group that still lacks some.
+    arrived: Mutex<HashMap<usize, Vec<Arrival>>>,
 }
 
-impl Outcomes for Scheduler<'_> {
-    fn obtain(&self, unit: &Unit) -> Result<Done, Error> {
-        self.cached(unit)
-            .map_or_else(|| self.executor.alone(unit), Ok)
-    }
-
-    fn keep(&self, unit: &Unit, outcome: &Outcome) {
-        self.cache.put(unit, outcome);
-    }
+struct Arrival {
+    id: usize,
+    timed: TimedOutcome,
 }
 
-impl Scheduler<'_> {
-    fn cached(&self, unit: &Unit) -> Option<Done> {
-        self.cache.get(unit).map(|outcome| Done {
-            outcome,
-            is_cached: true,
-            duration: Duration::ZERO,
+/// A job that the judge has asked for, once it has been executed.
+struct Further {
+    task: Task,
+    timed: TimedOutcome,
+}
+
+impl Scheduler<'_, '_> {
+    /// Returns when every group has been reported.
+    pub(super) fn run(&self) -> Result<(), Error> {
+        let agenda = self.agenda()?;
+        self.sink.expect(agenda.tasks.len());
+        for (group, ids) in agenda.ids.iter().enumerate() {
+            if ids.is_empty() {
+                self.finish_group(group, &[], &[])?;
+            }
+        }
+        self.executor.run_all(&agenda.tasks, &|task, timed| {
+            self.arrive(&agenda, Arrival { id: task.id, timed })
         })
     }
 
-    pub(super) fn run(self, cores: usize) -> Result<(), Error> {
-        let numbered = self.clusters.iter().enumerate();
-        let all: Vec<_> = numbered
-            .clone()
-            .flat_map(|(at, cluster)| {
-                units(cluster)
-                    .enumerate()
-                    .map(move |(number, unit)| (unit, (at, number)))
-            })
-            .collect();
-        self.sink.expect(all.len());
-        numbered
-            .filter(|(_, cluster)| units(cluster).next().is_none())
-            .try_for_each(|(at, _)| self.finish(at, &[]))?;
-        let miss = |(unit, id)| match self.cached(unit) {
-            Some(done) => self.deliver(id, done).err().map(Err),
-            None => Some(Ok((unit, id))),
-        };
-        let misses = all
-            .into_par_iter()
-            .filter_map(miss)
-            .collect::<Result<_, _>>()?;
-
-        // Each worker takes the next job in turn, so the long ones start first.
-        let jobs = execute::into_jobs(misses, cores);
-        let next = Mutex::new(jobs.into_iter());
-        let queue = || next.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = |_| {
-            loop {
-                let Some(job) = queue().next() else { break };
-                let turn = self.executor.job(&job, &|id, done| self.deliver(id, done));
-                // After an error, no other worker need start anything.
-                turn.inspect_err(|_| queue().by_ref().for_each(drop))?;
+    fn agenda(&self) -> Result<Agenda, Error> {
+        let mut planned = Vec::new();
+        let mut ids = Vec::new();
+        for group in self.groups {
+            let start = planned.len();
+            for plan in &group.plans {
+                planned.extend(&plan.jobs);
             }
-            Ok(())
-        };
-        (0..rayon::current_num_threads())
-            .into_par_iter()
-            .with_max_len(1)
-            .try_for_each(work)
+            ids.push(start..planned.len());
+        }
+        let tasks = planned
+            .par_iter()
+            .enumerate()
+            .map(|(id, planned)| self.task(id, planned.job.clone(), planned));
+        Ok(Agenda {
+            tasks: tasks.collect::<Result<_, _>>()?,
+            ids,
+            arrived: Mutex::default(),
+        })
     }
 
-    fn deliver(&self, (at, number): UnitId, done: Done) -> Result<(), Error> {
+    /// A task for `job`, which is that of `planned` or is for the same document.
+    fn task(&self, id: usize, job: Arc<Job>, planned: &PlannedJob) -> Result<Task, Error> {
+        let selected = &self.collection.entries[planned.document.number];
+        let file = &selected.document.file.path;
+        let cache = selected
+            .package_context
+            .cache
+            .as_ref()
+            .map(|store| CachePlace { store, file });
+        Task::new(
+            id,
+            job,
+            planned.first_subject().block.fence.at.clone(),
+            cache,
+        )
+    }
+
+    /// Takes one outcome. If it is the last of its group's, the group is judged on this thread.
+    fn arrive(&self, agenda: &Agenda, arrival: Arrival) -> Result<(), Error> {
         self.sink.advance();
-        let count: usize = self.clusters[at]
-            .lanes
-            .iter()
-            .map(|lane| lane.units.len())
-            .sum();
-        let mut all = {
-            let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
-            let so_far = pending.entry(at).or_default();
-            so_far.push((number, done));
-            if so_far.len() < count {
-                return Ok(());
-            }
-            pending.remove(&at).unwrap_or_default()
-        };
-        all.sort_by_key(|(number, _)| *number);
-        self.finish(at, &all.iter().map(|(_, done)| done).collect::<Vec<_>>())
+        let group = agenda.ids.partition_point(|ids| ids.end <= arrival.id);
+        let ids = agenda.ids[group].clone();
+
+        let mut arrived = agenda.arrived.lock();
+        let mut arrivals = arrived.remove(&group).unwrap_or_default();
+        arrivals.push(arrival);
+        if arrivals.len() < ids.len() {
+            arrived.insert(group, arrivals);
+            return Ok(());
+        }
+        drop(arrived);
+
+        arrivals.sort_by_key(|arrival| arrival.id);
+        self.finish_group(group, &agenda.tasks[ids], &arrivals)
     }
 
-    fn finish(&self, at: usize, mut done: &[&Done]) -> Result<(), Error> {
-        let cluster = &self.clusters[at];
-        let judge = |lane: &PlatformPlan| {
-            judge::lane(
-                lane,
-                done.split_off(..lane.units.len()).unwrap_or_default(),
-                self,
-            )
-        };
-        let judged = cluster
-            .lanes
-            .iter()
-            .map(judge)
-            .collect::<Result<Vec<_>, _>>()?;
-        inspect(cluster, &judged, self.inspector);
-        let results = results(cluster, &judged);
-        audit::require_evidence(cluster, &results)?;
-        if let Some(stop) = self.stop.filter(|_| {
-            results
-                .verdicts
-                .iter()
-                .any(|verdict| matches!(verdict.status, Status::Failed(_)))
-        }) {
+    /// Judges and reports the group with this number, given all its tasks and their outcomes.
+    fn finish_group(
+        &self,
+        number: usize,
+        tasks: &[Task],
+        arrivals: &[Arrival],
+    ) -> Result<(), Error> {
+        let group = &self.groups[number];
+        let mut judged = Vec::new();
+        let mut start = 0;
+        for plan in &group.plans {
+            let own = start..start + plan.jobs.len();
+            start = own.end;
+            judged.push(self.judge(plan, &tasks[own.clone()], &arrivals[own])?);
+        }
+        inspect::each_block(group, &judged, self.inspector);
+
+        let checkout = &self.collection.entries[group.document.number]
+            .package_context
+            .checkout;
+        let results = results::of_group(group, &judged, checkout);
+        audit::require_evidence(group, &results)?;
+        if let Some(stop) = self.stop_at_failure
+            && results.has_failed_block()
+        {
             stop.cancel();
         }
-        self.sink.cluster(at, results);
+        self.sink.group(number, results);
         Ok(())
     }
-}
 
-/// Calls the inspector with each block of a group that has a judgement.
-fn inspect(group: &BlockGroup, judged: &[PlatformVerdicts], inspector: Inspector) {
-    for &index in &group.blocks {
-        let mut platforms = Vec::new();
-        for (plan, verdicts) in group.lanes.iter().zip(judged) {
-            if let Some(judgement) = verdicts.judgements.get(&index) {
-                platforms.push(BlockOnPlatform {
-                    target: plan.target,
-                    judgement,
-                    is_wanted: plan.wanted.contains(&index),
+    /// Calls the judge, and executes the jobs that it asks for, until it decides.
+    fn judge(
+        &self,
+        plan: &PlatformPlan,
+        tasks: &[Task],
+        arrivals: &[Arrival],
+    ) -> Result<PlatformVerdicts, Error> {
+        let mut further: Vec<Further> = Vec::new();
+        loop {
+            let mut all_tasks: Vec<&Task> = tasks.iter().collect();
+            let mut executed = Vec::new();
+            for (task, arrival) in tasks.iter().zip(arrivals) {
+                executed.push(Executed {
+                    job: &task.job,
+                    timed: &arrival.timed,
                 });
             }
-        }
-        if !platforms.is_empty() {
-            let block = group.material.block(index);
-            inspector(&JudgedBlock { block, platforms });
-        }
-    }
-}
+            for Further { task, timed } in &further {
+                all_tasks.push(task);
+                executed.push(Executed {
+                    job: &task.job,
+                    timed,
+                });
+            }
 
-/// Compares the platforms, and words the verdicts.
-fn results(cluster: &BlockGroup, judged: &[PlatformVerdicts]) -> Results {
-    let mut results = Results {
-        problems: judged
-            .iter()
-            .flat_map(|lane| lane.problems.clone())
-            .collect(),
-        ..Results::default()
-    };
-    // What blocks a wanted block is reported too, or the run would be green for nothing.
-    let is_blocked = |judged: &PlatformVerdicts, index| {
-        judged
-            .judgements
-            .get(index)
-            .is_some_and(|own| own.status == Status::Skipped(Skip::Blocked))
-    };
-    let shows_causes: Vec<_> = cluster
-        .lanes
-        .iter()
-        .zip(judged)
-        .map(|(lane, judged)| lane.wanted.iter().any(|index| is_blocked(judged, index)))
-        .collect();
-    for (lane, _) in cluster
-        .lanes
-        .iter()
-        .zip(&shows_causes)
-        .filter(|(_, shows_causes)| **shows_causes)
-    {
-        results.problems.extend_from_slice(&lane.obstacles);
-    }
-    for &index in &cluster.blocks {
-        let lanes = cluster
-            .lanes
-            .iter()
-            .zip(judged)
-            .zip(&shows_causes)
-            .filter_map(|((lane, judged), &shows_causes)| {
-                let judgement = judged.judgements.get(&index)?;
-                (lane.wanted.contains(&index)
-                    || shows_causes && matches!(judgement.status, Status::Failed(_)))
-                .then_some((lane, judgement))
-            });
-        let lanes: Vec<_> = lanes.collect();
-        let passes_on: Vec<_> = lanes
-            .iter()
-            .filter(|(_, own)| own.status == Status::Passed)
-            .map(|(lane, _)| lane.target.platform.name())
-            .collect();
-        if lanes
-            .iter()
-            .any(|(_, own)| !matches!(own.status, Status::Skipped(_)))
-        {
-            results
-                .problems
-                .extend(plan::warnings(cluster.material, index));
-        }
-        for (lane, judgement) in lanes {
-            let fence = cluster.material.block(index).location();
-            let warning = |finding: &crate::Finding| {
-                Problem::warning(fence.clone(), &finding.message).inside_at(finding.at.clone())
-            };
-            results
-                .problems
-                .extend(judgement.warnings.iter().map(warning));
-            results.warned += usize::from(!judgement.warnings.is_empty());
-            results
-                .verdicts
-                .push(verdict(cluster, index, lane, judgement.clone(), &passes_on));
+            match judge::judge(plan, &executed) {
+                Decision::Verdicts(verdicts) => {
+                    for &number in &verdicts.worth_keeping {
+                        self.executor
+                            .keep(all_tasks[number], executed[number].timed);
+                    }
+                    return Ok(verdicts);
+                }
+                Decision::NeedsJobs(jobs) => {
+                    let done = jobs
+                        .into_par_iter()
+                        .map(|job| self.execute_further(job, plan, tasks[0].id));
+                    further.extend(done.collect::<Result<Vec<_>, _>>()?);
+                }
+            }
         }
     }
-    results
-}
 
-fn verdict(
-    cluster: &BlockGroup,
-    index: usize,
-    lane: &PlatformPlan,
-    mut judgement: Judgement,
-    passes_on: &[&str],
-) -> Verdict {
-    let (block, target) = (cluster.material.block(index), lane.target);
-    if matches!(judgement.status, Status::Failed(_)) {
-        hints::across_platforms(
-            block,
-            cluster.material.document.context.dialect,
-            &target.triple,
-            passes_on,
-            &mut judgement,
-        );
-    }
-    let is_judged = !matches!(judgement.status, Status::Skipped(_));
-    Verdict {
-        location: block.location(),
-        title: block.title.clone(),
-        platform: target.platform.name().to_owned(),
-        expect: block.expect,
-        status: judgement.status,
-        ran: judgement.ran && is_judged,
-        cached: judgement.cached && is_judged,
-        duration: judgement.duration,
-        findings: judgement.findings,
-        help: judgement.help,
-        output: judgement.output,
-        prompts: judgement.prompts,
-        is_fragment: judgement.is_fragment,
-        has_uncalled_main: judgement.has_uncalled_main,
-        block: BlockId {
-            document: cluster.material.number,
-            index,
-        },
+    /// Such a job is on no agenda, so it borrows the `id` and the place of its plan's first.
+    fn execute_further(
+        &self,
+        job: Arc<Job>,
+        plan: &PlatformPlan,
+        id: usize,
+    ) -> Result<Further, Error> {
+        let task = self.task(id, job, &plan.jobs[0])?;
+        Ok(Further {
+            timed: self.executor.run_one(&task)?,
+            task,
+        })
     }
 }

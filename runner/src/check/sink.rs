@@ -1,43 +1,112 @@
 //! Turns results, which come from any thread in any order, into one ordered stream of events.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::collections::{BTreeMap, HashSet};
 
-use crate::{Error, Event, Problem, Report, Severity, Status, Verdict};
+use parking_lot::Mutex;
 
-/// What one cluster has to report.
-#[derive(Debug, Default)]
-pub(super) struct Results {
-    pub(super) verdicts: Vec<Verdict>,
-    pub(super) problems: Vec<Problem>,
-    /// How many of the verdicts came with a warning of the compiler's.
-    pub(super) warned: usize,
-}
+use super::results::Results;
+use crate::{Event, Problem, Report, Severity};
 
+/// Calls the observer with one event at a time, and builds the report from the same events.
 pub(super) struct Sink<'a>(Mutex<State<'a>>);
 
 struct State<'a> {
     observer: &'a mut (dyn FnMut(&Event) + Send),
     report: Report,
-    /// A problem that several platforms meet is reported once.
-    seen: HashSet<Problem>,
-    /// Clusters that wait for an earlier one.
+    /// A problem that several platforms or groups meet is reported once.
+    reported: HashSet<Problem>,
+    /// The results of groups that wait for an earlier one, by their numbers.
     waiting: BTreeMap<usize, Results>,
-    next: usize,
-    done: usize,
-    total: usize,
+    /// The number of the group whose turn it is.
+    next_group: usize,
+    jobs_done: usize,
+    jobs_planned: usize,
+}
+
+impl<'a> Sink<'a> {
+    pub(super) fn new(observer: &'a mut (dyn FnMut(&Event) + Send)) -> Self {
+        Self(Mutex::new(State {
+            observer,
+            report: Report::default(),
+            reported: HashSet::new(),
+            waiting: BTreeMap::new(),
+            next_group: 0,
+            jobs_done: 0,
+            jobs_planned: 0,
+        }))
+    }
+
+    /// Starts the progress, which will count up to so many jobs.
+    pub(super) fn expect(&self, jobs: usize) {
+        let mut state = self.0.lock();
+        state.jobs_planned = jobs;
+        state.show_progress();
+    }
+
+    /// Counts one more job as done.
+    pub(super) fn advance(&self) {
+        let mut state = self.0.lock();
+        state.jobs_done += 1;
+        state.show_progress();
+    }
+
+    /// Reports problems that belong to no group.
+    pub(super) fn problems(&self, problems: Vec<Problem>) {
+        self.0.lock().release(Results {
+            problems,
+            ..Results::default()
+        });
+    }
+
+    /// Reports the results of the group with this number, once all earlier groups have been reported.
+    pub(super) fn group(&self, number: usize, results: Results) {
+        let state = &mut *self.0.lock();
+        state.waiting.insert(number, results);
+        while let Some(results) = state.waiting.remove(&state.next_group) {
+            state.next_group += 1;
+            state.release(results);
+        }
+    }
+
+    /// Whether a block has failed or an error has been found, be that reported yet or not.
+    pub(super) fn has_failure(&self) -> bool {
+        let state = self.0.lock();
+        let summary = &state.report.summary;
+        summary.failed > 0
+            || summary.errors > 0
+            || state.waiting.values().any(Results::has_failed_block)
+    }
+
+    /// Reports what a stopped run has left waiting, and decides whether the run is green.
+    pub(super) fn finish(self, deny_warnings: bool) -> Report {
+        let mut state = self.0.into_inner();
+        for results in std::mem::take(&mut state.waiting).into_values() {
+            state.release(results);
+        }
+        let mut report = state.report;
+        let has_denied_warning = deny_warnings && !report.problems.is_empty();
+        report.summary.success =
+            report.summary.failed == 0 && report.summary.errors == 0 && !has_denied_warning;
+        report
+    }
 }
 
 impl State<'_> {
+    fn show_progress(&mut self) {
+        (self.observer)(&Event::Progress {
+            done: self.jobs_done,
+            total: self.jobs_planned,
+        });
+    }
+
     fn release(&mut self, results: Results) {
-        for problem in results
-            .problems
-            .into_iter()
-            .filter(|problem| self.seen.insert(problem.clone()))
-        {
-            self.report.summary.errors += usize::from(problem.severity == Severity::Error);
+        for problem in results.problems {
+            if !self.reported.insert(problem.clone()) {
+                continue;
+            }
+            if problem.severity == Severity::Error {
+                self.report.summary.errors += 1;
+            }
             (self.observer)(&Event::Problem(&problem));
             self.report.problems.push(problem);
         }
@@ -47,83 +116,5 @@ impl State<'_> {
             (self.observer)(&Event::Verdict(&verdict));
             self.report.verdicts.push(verdict);
         }
-    }
-}
-
-impl<'a> Sink<'a> {
-    pub(super) fn new(observer: &'a mut (dyn FnMut(&Event) + Send)) -> Self {
-        Self(Mutex::new(State {
-            observer,
-            report: Report::default(),
-            seen: HashSet::new(),
-            waiting: BTreeMap::new(),
-            next: 0,
-            done: 0,
-            total: 0,
-        }))
-    }
-
-    fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn expect(&self, total: usize) {
-        let mut state = self.state();
-        state.total = total;
-        (state.observer)(&Event::Progress { done: 0, total });
-    }
-
-    pub(super) fn advance(&self) {
-        let mut state = self.state();
-        state.done += 1;
-        let progress = Event::Progress {
-            done: state.done,
-            total: state.total,
-        };
-        (state.observer)(&progress);
-    }
-
-    pub(super) fn problems(&self, problems: Vec<Problem>) {
-        self.state().release(Results {
-            problems,
-            ..Results::default()
-        });
-    }
-
-    pub(super) fn cluster(&self, number: usize, results: Results) {
-        let state = &mut *self.state();
-        state.waiting.insert(number, results);
-        while let Some(results) = state.waiting.remove(&state.next) {
-            state.next += 1;
-            state.release(results);
-        }
-    }
-
-    /// Whether a block has failed or an error has been found, reported yet or not.
-    pub(super) fn has_failure(&self) -> bool {
-        let state = self.state();
-        let mut waiting = state.waiting.values().flat_map(|results| &results.verdicts);
-        state.report.summary.failed + state.report.summary.errors > 0
-            || waiting.any(|verdict| matches!(verdict.status, Status::Failed(_)))
-    }
-
-    /// Reports what a stopped run left waiting, then the summary, once `complete` has added to it.
-    pub(super) fn finish(
-        &self,
-        complete: impl FnOnce(&mut Report) -> Result<(), Error>,
-        deny_warnings: bool,
-    ) -> Result<Report, Error> {
-        let state = &mut *self.state();
-        for results in std::mem::take(&mut state.waiting).into_values() {
-            state.release(results);
-        }
-        let Report {
-            summary, problems, ..
-        } = &mut state.report;
-        summary.success =
-            summary.failed == 0 && summary.errors == 0 && (!deny_warnings || problems.is_empty());
-        complete(&mut state.report)?;
-        (state.observer)(&Event::Summary(&state.report.summary));
-        Ok(std::mem::take(&mut state.report))
     }
 }

@@ -132,7 +132,6 @@ pub(crate) const DEFINITIONS: &[Definition] = &[
 pub(crate) struct ConfiguredLimits(HashMap<&'static str, Amount>);
 
 /// The flag that raises a limit, such as `--timeout`. Some limits are fixed, and have none.
-#[allow(dead_code)]
 pub(crate) fn flag_that_raises(limit: Limit, stage: Stage) -> Option<&'static str> {
     for definition in DEFINITIONS {
         if definition.limit == limit && definition.stage == stage {

@@ -12,9 +12,11 @@ use std::path::PathBuf;
 
 use crate::Expect;
 
-#[allow(unused_imports)]
 pub(crate) use self::limits::{Stage, flag_that_raises};
 pub use self::{grant::Grant, limits::Limits, partition::Partition};
+
+/// The name of a project's configuration file.
+pub(crate) const FILE_NAME: &str = "dtrun.toml";
 
 /// The settings of a run. The default is `dtrun` with no arguments.
 ///

@@ -1,21 +1,24 @@
-//! Keeps outcomes between runs, under a key made of all that could change them.
+//! Keeps outcomes between runs, each under the key that its [`Task`] has worked out.
 //!
-//! The outcomes of one source file on one platform share a file, so a warm run reads few files.
+//! The files that rustc reads are only known afterwards, so they are no part of the key. An entry lists
+//! them, and they are checked on each use.
 
 use std::{
     collections::{HashMap, HashSet},
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    path::{Path, PathBuf},
+    sync::Arc,
     time::SystemTime,
 };
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
+use super::{Task, task::PackId};
 use crate::{
-    execute::{Outcome, Rejection},
-    files::{Digest, DigestBuilder, Store, changed_since},
-    plan::Unit,
+    files::{Digest, changed_since},
+    job::{Batching, BuildEnv, Job, Message, Outcome, Rejection},
 };
 
 /// Outcomes that hold more text than this are cheaper to make again than to keep.
@@ -23,164 +26,219 @@ const MOST_TEXT: usize = 1 << 20;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct CachedOutcome {
+    key: Digest,
     outcome: Outcome,
-    /// The files that the compiler read, with their digests.
-    inputs: Vec<(PathBuf, Digest)>,
+    inputs: Vec<Input>,
 }
 
+/// A file that the compiler read, as it was then.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Input {
+    file: PathBuf,
+    digest: Digest,
+}
+
+/// The contents of one file of the cache.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Pack {
-    /// The most entries that one run has used. A few times as many are kept, for undone edits.
+    /// The most entries that one run has used.
     most_used: usize,
-    /// The most recently used first.
-    entries: Vec<(Digest, CachedOutcome)>,
+    /// The most recently used come first.
+    entries: Vec<CachedOutcome>,
 }
 
 /// A pack during a run.
 #[derive(Default)]
 struct OpenPack {
+    /// What the file had, once that has been read.
     stored: Option<HashMap<Digest, CachedOutcome>>,
+    /// The keys that this run has asked for.
     used: HashSet<Digest>,
     added: HashMap<Digest, CachedOutcome>,
 }
 
-type SharedPack = Arc<Mutex<OpenPack>>;
-
-pub(crate) struct Cache {
-    packs: Mutex<HashMap<(Store, Digest), SharedPack>>,
+/// The outcomes of earlier runs, and those of this one until they are saved.
+pub(super) struct Cache {
+    packs: Mutex<HashMap<PackId, Arc<Mutex<OpenPack>>>>,
     started: SystemTime,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Cache {
     /// `started` is a time before any file of this run was read.
-    pub(crate) fn new(started: SystemTime) -> Self {
+    pub(super) fn new(started: SystemTime) -> Self {
         Self {
             packs: Mutex::default(),
             started,
         }
     }
 
-    /// What a block did with a grant depends on the world outside, so that is never kept.
-    fn pack_of(&self, unit: &Unit) -> Option<(Store, Digest, SharedPack)> {
-        let store = unit
-            .material
-            .package_context
-            .cache
-            .clone()
-            .filter(|_| unit.material.grant.is_empty() && !unit.material.settings.no_jail)?;
-        let name = DigestBuilder::new()
-            .add(unit.cache_group().as_os_str().as_encoded_bytes())
-            .add(unit.environment.target.platform.name())
-            .finish();
-        let pack = locked(&self.packs)
-            .entry((store.clone(), name))
-            .or_default()
-            .clone();
-        Some((store, name, pack))
-    }
-
-    pub(crate) fn get(&self, unit: &Unit) -> Option<Outcome> {
-        let (store, name, pack) = self.pack_of(unit)?;
-        let entry = {
-            let mut pack = locked(&pack);
-            pack.used.insert(unit.key);
-            let stored = pack.stored.get_or_insert_with(|| {
-                store
-                    .read::<Pack>(name)
-                    .unwrap_or_default()
-                    .entries
-                    .into_iter()
-                    .collect()
-            });
-            stored.get(&unit.key)?.clone()
+    pub(super) fn get(&self, task: &Task) -> Option<Outcome> {
+        let Some(slot) = &task.slot else {
+            debug!(block = ?task, "the cache is not used: it is off, or the block has a grant or no jail");
+            return None;
         };
-        let checkout = &unit.material.package_context.checkout;
-        let is_current = |(file, digest): &(PathBuf, Digest)| {
-            unit.environment.input_digest(checkout, file) == Some(*digest)
+        let Some(entry) = self.open(&slot.pack).lock().find(&slot.pack, slot.key) else {
+            debug!(block = ?task, "cache miss: the block, its settings or its libraries are new, or it failed last time");
+            return None;
         };
-        entry.inputs.iter().all(is_current).then_some(entry.outcome)
-    }
-
-    /// Keeps an outcome that gave no failed run, unless something unrecorded may have shaped it.
-    pub(crate) fn put(&self, unit: &Unit, outcome: &Outcome) {
-        let is_repeatable = match &outcome.rejection {
-            None => {
-                outcome
-                    .traces
-                    .iter()
-                    .map(|trace| trace.all_text().len())
-                    .sum::<usize>()
-                    <= MOST_TEXT
+        for input in &entry.inputs {
+            if input_digest(&task.job.env, &input.file) != Some(input.digest) {
+                debug!(block = ?task, file = ?input.file, "cache miss: a file that it includes has changed");
+                return None;
             }
-            // rustc does not list a file that it failed to read, and a linker lists nothing.
-            Some(Rejection::Errors(errors)) => errors.iter().all(|error| {
-                !error.involves.is_empty()
-                    && !error.has_code(&["E0583"])
-                    && !["os error", "couldn't read", "Os {"]
-                        .iter()
-                        .any(|text| error.full_text().contains(text))
-            }),
-            Some(Rejection::Limit(_) | Rejection::Broken(_)) => false,
-        };
-        // A syntax error stops rustc before it lists its inputs, and before any macro runs.
-        let inputs = outcome
-            .inputs
-            .as_deref()
-            .or_else(|| (!unit.reads_files() && !unit.program.can_share_crate).then_some(&[]));
-        let (Some(inputs), Some((_, _, pack)), true) = (inputs, self.pack_of(unit), is_repeatable)
-        else {
-            return;
-        };
+        }
+        Some(entry.outcome)
+    }
 
-        let checkout = &unit.material.package_context.checkout;
-        let digests = inputs
-            .iter()
-            .map(|file| Some((file.clone(), unit.environment.input_digest(checkout, file)?)));
-        let Some(digests) = digests.collect() else {
-            return;
-        };
-        if !inputs
-            .iter()
-            .chain(unit.staged.values())
-            .any(|file| changed_since(file, self.started))
-        {
-            locked(&pack).added.insert(
-                unit.key,
-                CachedOutcome {
+    /// Keeps an outcome, unless something that is not recorded may have shaped it.
+    pub(super) fn put(&self, task: &Task, outcome: &Outcome) {
+        let Some(slot) = &task.slot else { return };
+        match self.inputs_to_record(task, outcome) {
+            Ok(inputs) => {
+                let entry = CachedOutcome {
+                    key: slot.key,
                     outcome: outcome.clone(),
-                    inputs: digests,
-                },
-            );
+                    inputs,
+                };
+                self.open(&slot.pack).lock().added.insert(slot.key, entry);
+            }
+            Err(reason) => debug!(block = ?task, reason, "an outcome is not cached"),
         }
     }
 
     /// Writes the packs that have new entries.
-    pub(crate) fn save(&self) {
-        let mut packs: Vec<_> = std::mem::take(&mut *locked(&self.packs))
-            .into_iter()
-            .collect();
-        packs.retain(|(_, pack)| !locked(pack).added.is_empty());
-        packs.par_iter().for_each(|((store, name), open)| {
-            let OpenPack { used, added, .. } = std::mem::take(&mut *locked(open));
-            // It is read again, in case another run has written it meanwhile.
-            let mut pack: Pack = store.read(*name).unwrap_or_default();
-            pack.most_used = pack.most_used.max(used.len());
-            pack.entries.retain(|(key, _)| !added.contains_key(key));
-            pack.entries.splice(0..0, added);
-            pack.entries.sort_by_key(|(key, _)| !used.contains(key));
-            pack.entries.truncate(pack.most_used * 3 + 16);
-            store.write(*name, &pack);
-        });
-        for store in packs
-            .iter()
-            .map(|((store, _), _)| store)
-            .collect::<HashSet<_>>()
-        {
+    pub(super) fn save(&self) {
+        let mut changed = Vec::new();
+        for (id, pack) in self.packs.lock().drain() {
+            let pack = std::mem::take(&mut *pack.lock());
+            if !pack.added.is_empty() {
+                changed.push((id, pack));
+            }
+        }
+        let stores: HashSet<_> = changed.iter().map(|(id, _)| id.store.clone()).collect();
+        changed
+            .into_par_iter()
+            .for_each(|(id, pack)| pack.save(&id));
+        for store in stores {
             store.prune();
         }
     }
+
+    fn open(&self, id: &PackId) -> Arc<Mutex<OpenPack>> {
+        self.packs.lock().entry(id.clone()).or_default().clone()
+    }
+
+    /// The files that an outcome depends on, or the reason why it cannot be kept.
+    fn inputs_to_record(&self, task: &Task, outcome: &Outcome) -> Result<Vec<Input>, &'static str> {
+        require_repeatable(outcome)?;
+        let files =
+            files_read(&task.job, outcome).ok_or("rustc did not say which files it read")?;
+        let mut inputs = Vec::new();
+        for file in files {
+            let digest =
+                input_digest(&task.job.env, file).ok_or("it read a file that dtrun may not")?;
+            inputs.push(Input {
+                file: file.clone(),
+                digest,
+            });
+        }
+        if files
+            .iter()
+            .chain(task.staged.values())
+            .any(|file| changed_since(file, self.started))
+        {
+            return Err("one of its files changed during the run");
+        }
+        Ok(inputs)
+    }
+}
+
+impl OpenPack {
+    fn find(&mut self, id: &PackId, key: Digest) -> Option<CachedOutcome> {
+        self.used.insert(key);
+        if self.stored.is_none() {
+            let entries = Pack::read(id).entries.into_iter();
+            self.stored = Some(entries.map(|entry| (entry.key, entry)).collect());
+        }
+        self.stored.as_ref()?.get(&key).cloned()
+    }
+
+    fn save(self, id: &PackId) {
+        // It is read again, in case another run has written it meanwhile.
+        let mut pack = Pack::read(id);
+        pack.most_used = pack.most_used.max(self.used.len());
+        pack.entries
+            .retain(|entry| !self.added.contains_key(&entry.key));
+        pack.entries.splice(0..0, self.added.into_values());
+        pack.entries
+            .sort_by_key(|entry| !self.used.contains(&entry.key));
+        // A few times as many as one run uses are kept, for edits that get undone.
+        pack.entries.truncate(pack.most_used * 3 + 16);
+        id.store.write(id.name, &pack);
+    }
+}
+
+impl Pack {
+    /// A pack that is missing or damaged is an empty one.
+    fn read(id: &PackId) -> Self {
+        id.store.read(id.name).unwrap_or_default()
+    }
+}
+
+fn require_repeatable(outcome: &Outcome) -> Result<(), &'static str> {
+    match &outcome.rejection {
+        None => {
+            let text: usize = outcome
+                .traces
+                .iter()
+                .map(|trace| trace.all_text().len())
+                .sum();
+            if text > MOST_TEXT {
+                Err("it printed too much")
+            } else {
+                Ok(())
+            }
+        }
+        Some(Rejection::Errors(errors)) if errors.iter().any(may_depend_on_unlisted_file) => {
+            Err("one of its errors may come from a file that rustc does not list")
+        }
+        Some(Rejection::Errors(_)) => Ok(()),
+        Some(Rejection::Limit(_) | Rejection::Broken(_)) => Err("rustc reached a limit, or broke"),
+    }
+}
+
+/// rustc does not list a file that it failed to read, and a linker lists nothing.
+fn may_depend_on_unlisted_file(error: &Message) -> bool {
+    const MISSING_MODULE: &str = "E0583";
+    let text = error.full_text();
+    error.involves.is_empty()
+        || error.has_code(&[MISSING_MODULE])
+        || ["os error", "couldn't read", "Os {"]
+            .iter()
+            .any(|sign| text.contains(sign))
+}
+
+/// The files that rustc read for a job, if that is known.
+fn files_read<'o>(job: &Job, outcome: &'o Outcome) -> Option<&'o [PathBuf]> {
+    match &outcome.inputs {
+        Some(files) => Some(files),
+        // A syntax error stops rustc before it lists its inputs, and before any macro runs. Code that dtrun
+        // cannot parse is never batched.
+        None if !job.includes_files && matches!(job.batching, Batching::Never(_)) => Some(&[]),
+        None => None,
+    }
+}
+
+/// The digest of a file that the compiler read, if it could still read it.
+fn input_digest(env: &BuildEnv, file: &Path) -> Option<Digest> {
+    let real = file.canonicalize().ok()?;
+    if env
+        .libraries()
+        .readable
+        .iter()
+        .any(|folder| real.starts_with(folder))
+    {
+        return std::fs::read(real).ok().map(Digest::of);
+    }
+    env.checkout.digest(&real).ok()
 }

@@ -1,228 +1,187 @@
-//! Compiles units and runs them: many to a call of rustc in [`batch`], or one at a time here.
+//! The third stage: from [jobs](crate::job::Job) to their outcomes. [`Executor::run_all`] is the entry point.
+//!
+//! An outcome comes from the [`cache`], from a [`batch`] of many jobs in one call of rustc, or from building
+//! the job [`alone`]. All three give the same. This stage knows nothing of documents or verdicts.
 
+mod alone;
 mod batch;
 mod breakage;
-pub(crate) mod cache;
-mod jobs;
-mod outcome;
+mod cache;
+mod diagnostics;
+mod grouping;
 mod permits;
 mod run;
+mod staging;
+mod surroundings;
+mod task;
 mod trace;
 
 use std::{
     path::Path,
     sync::OnceLock,
-    time::{Duration, Instant},
+    time::{Duration, SystemTime},
 };
 
-use dtrun_sandbox::{Cancel, Ending, Folder, Jail, WorkDir, wasm::Wasm};
-use dtrun_targets::{Compiled, Diagnostic, DiagnosticSpan, Emit, Invocation, Level};
+use dtrun_sandbox::{Cancel, Folder, Jail, WorkDir, wasm::Wasm};
+use dtrun_targets::{Compiled, Emit, Invocation};
+use parking_lot::Mutex;
+use rayon::prelude::*;
 
+use self::{breakage::Trials, cache::Cache, permits::Permits};
+pub(crate) use self::{
+    staging::lists_visible_file,
+    task::{CachePlace, Task},
+};
 use crate::{
     Error,
-    plan::{
-        Unit,
-        program::{bypass::Reached, roots},
-    },
+    job::{Job, Outcome, TimedOutcome},
 };
 
-pub(crate) use jobs::into_jobs;
-pub(crate) use outcome::{Fault, Message, Outcome, Rejection, Spot, Trace};
+/// Takes the outcome of a task. It is called once for each, from any thread of the pool.
+pub(crate) type Deliver<'a> = &'a (dyn Fn(&Task, TimedOutcome) -> Result<(), Error> + Sync);
 
-/// An outcome, and how it was come by.
-#[derive(Debug)]
-pub(crate) struct Done {
-    pub(crate) outcome: Outcome,
-    pub(crate) is_cached: bool,
-    pub(crate) duration: Duration,
-}
-
+/// Compiles and runs jobs, on the current pool of threads.
 pub(crate) struct Executor<'a> {
     work: &'a WorkDir,
     jail: Jail,
     cancel: &'a Cancel,
+    /// How many compilers may run at once.
+    cores: usize,
+    compilers: Permits,
+    /// It is set up when the first wasm program needs it.
     wasm: OnceLock<Wasm>,
-    compilers: permits::Permits,
+    cache: Cache,
+    trials: Trials,
 }
 
 impl<'a> Executor<'a> {
-    pub(crate) fn new(work: &'a WorkDir, jail: Jail, cancel: &'a Cancel, jobs: usize) -> Self {
+    /// `started` is a time before any file of this run was read.
+    pub(crate) fn new(
+        work: &'a WorkDir,
+        jail: Jail,
+        cancel: &'a Cancel,
+        cores: usize,
+        started: SystemTime,
+    ) -> Self {
         Self {
             work,
             jail,
             cancel,
+            cores,
+            compilers: Permits::new(cores),
             wasm: OnceLock::new(),
-            compilers: permits::Permits::new(jobs),
+            cache: Cache::new(started),
+            trials: Trials::default(),
         }
     }
 
+    /// Gets each task its outcome, in as few calls of rustc as keep the cores busy.
+    pub(crate) fn run_all(&self, tasks: &[Task], deliver: Deliver) -> Result<(), Error> {
+        let misses: Vec<Option<&Task>> = tasks
+            .par_iter()
+            .map(|task| self.deliver_if_cached(task, deliver))
+            .collect::<Result<_, _>>()?;
+        let misses: Vec<&Task> = misses.into_iter().flatten().collect();
+
+        // Each worker takes the next batch in turn, so the long ones start first.
+        let queue = Mutex::new(grouping::into_batches(&misses, self.cores).into_iter());
+        (0..rayon::current_num_threads())
+            .into_par_iter()
+            .with_max_len(1)
+            .try_for_each(|_| {
+                loop {
+                    let Some(batch) = queue.lock().next() else {
+                        return Ok(());
+                    };
+                    if let Err(error) = self.run_batch(&batch, deliver) {
+                        // After an error, no other worker need start anything.
+                        *queue.lock() = Vec::new().into_iter();
+                        return Err(error);
+                    }
+                }
+            })
+    }
+
+    /// Gets one task its outcome, without waiting for others to share a batch with.
+    pub(crate) fn run_one(&self, task: &Task) -> Result<TimedOutcome, Error> {
+        match self.cached(task) {
+            Some(outcome) => Ok(outcome),
+            None => self.run_alone(task),
+        }
+    }
+
+    /// Keeps an outcome for later runs. The caller must know that none of its runs has failed.
+    pub(crate) fn keep(&self, task: &Task, outcome: &TimedOutcome) {
+        if !outcome.is_cached {
+            self.cache.put(task, &outcome.outcome);
+        }
+    }
+
+    /// Writes what has been kept to the disk.
+    pub(crate) fn save_cache(&self) {
+        self.cache.save();
+    }
+
+    /// Gives the task back if the cache does not have its outcome.
+    fn deliver_if_cached<'t>(
+        &self,
+        task: &'t Task,
+        deliver: Deliver,
+    ) -> Result<Option<&'t Task>, Error> {
+        let Some(outcome) = self.cached(task) else {
+            return Ok(Some(task));
+        };
+        deliver(task, outcome)?;
+        Ok(None)
+    }
+
+    fn cached(&self, task: &Task) -> Option<TimedOutcome> {
+        let mut timed = timed(task, self.cache.get(task)?, Duration::ZERO);
+        timed.is_cached = true;
+        Some(timed)
+    }
+
+    /// A new, empty folder that is removed when it is dropped.
     fn folder(&self) -> Result<Folder, Error> {
         self.work.folder().map_err(Error::io(&std::env::temp_dir()))
     }
 
-    /// Compiles `source` with the settings of `unit`.
+    /// Compiles `root`, a crate that rustc calls `name`, with the settings of `job`.
     fn compile(
         &self,
-        unit: &Unit,
-        source: &str,
+        job: &Job,
+        root: &str,
         name: &Path,
         emit: Emit,
         folder: &Folder,
     ) -> Result<Compiled, Error> {
-        let grant = &unit.material.grant;
         let invocation = Invocation {
-            source,
+            source: root,
             name,
-            edition: unit.edition.as_str(),
+            edition: job.edition.as_str(),
             emit,
-            test_harness: unit.test_harness,
-            is_deep: unit.program.is_deep(),
-            keeps_dead_code: !unit.environment.target.has_std && !unit.program.entry.can_be_named(),
+            test_harness: job.test_harness,
+            is_deep: job.source.is_deep,
+            keeps_dead_code: !job.env.target().has_std && !job.source.entry_point.can_be_named(),
             folder: folder.path(),
-            read: &[
-                unit.material.package_context.checkout.readable(),
-                &grant.read,
-            ]
-            .concat(),
-            env: &grant.variables(),
+            read: &[job.env.checkout.readable(), &job.grant.read].concat(),
+            env: &job.grant.variables(),
         };
-        let compiled = self
-            .compilers
-            .with_one(|| unit.environment.rustc.compile(&invocation, self.cancel))?;
+        let permit = self.compilers.take();
+        let compiled = job.env.rustc.compile(&invocation, self.cancel)?;
+        drop(permit);
         breakage::require_working_machine(&compiled, folder.path())?;
         Ok(compiled)
     }
-
-    /// Compiles a unit as a crate of its own, with a [bypass](crate::plan::program::bypass) around each statement
-    /// that would keep rustc from checking the code after it. Gives `None` if no bypass helps.
-    fn compile_alone(&self, unit: &Unit) -> Result<Option<(Compiled, Folder)>, Error> {
-        let mut bypasses = unit.program.room.first_attempt(0);
-        loop {
-            let folder = self.folder()?;
-            let source = roots::alone(
-                &unit.program,
-                &unit.environment.target,
-                !unit.runs.is_empty(),
-                &bypasses,
-            );
-            let compiled = self.compile(unit, &source, &unit.name, unit.emit(), &folder)?;
-            let mut dead_end = None;
-            if compiled.succeeded() && unit.program.room.has_checkpoints() {
-                dead_end =
-                    bypasses.first_dead_end(&Reached::in_machine_code(&compiled.machine_code()?));
-            }
-            let Some(statement) = dead_end else {
-                return Ok(Some((compiled, folder)));
-            };
-            if !bypasses.take_next(statement) {
-                return Ok(None);
-            }
-        }
-    }
-
-    /// Builds and runs a unit as a crate of its own.
-    pub(crate) fn alone(&self, unit: &Unit) -> Result<Done, Error> {
-        let started = Instant::now();
-        let Some((compiled, _folder)) = self.compile_alone(unit)? else {
-            let why = "a statement here never finishes, so rustc cannot check the code that is built on it";
-            let outcome = Outcome {
-                rejection: Some(Rejection::Broken(why.into())),
-                ..Outcome::default()
-            };
-            return Ok(Done {
-                outcome,
-                is_cached: false,
-                duration: started.elapsed(),
-            });
-        };
-
-        let file = unit.name.to_string_lossy();
-        let is_own = |span: &DiagnosticSpan| {
-            span.file_name == file && span.byte_start < unit.program.text.len()
-        };
-        // What lies wholly in the harness is not the block's doing, and satisfies no expectation.
-        let is_harness = |diagnostic: &Diagnostic| {
-            let mut spans = diagnostic
-                .spans
-                .iter()
-                .filter_map(|span| span.with_callers().last())
-                .peekable();
-            spans.peek().is_some() && spans.all(|span| span.file_name == file && !is_own(span))
-        };
-        let messages = |level| {
-            let of_level = compiled
-                .diagnostics
-                .iter()
-                .filter(|d| d.level == level && !is_harness(d));
-            let mut messages: Vec<_> = of_level
-                .map(|diagnostic| Message::new(diagnostic, is_own))
-                .collect();
-            for message in &mut messages {
-                message.labels.retain(
-                    |(spot, _)| !matches!(spot, Spot::File { path, .. } if path.as_os_str() == unit.name),
-                );
-            }
-            messages
-        };
-        let root = unit.environment.build.cwd.join(&unit.name);
-        let inputs = compiled.inputs.as_ref().map(|inputs| {
-            inputs
-                .files
-                .iter()
-                .filter(|file| **file != root || unit.reads_files())
-                .cloned()
-                .collect()
-        });
-        let mut outcome = Outcome {
-            inputs,
-            ..Outcome::default()
-        };
-        let errors = messages(Level::Error);
-        self.require_usable_libraries(unit, &errors)?;
-        match &compiled.ending {
-            Ending::Exited(0) => {
-                outcome.warnings = messages(Level::Warning);
-                if !unit.runs.is_empty() {
-                    match self.load(unit, compiled.executable()?)? {
-                        Ok(executable) => {
-                            outcome.traces = self.run_all(unit, &executable, 0, &file)?;
-                        }
-                        Err(rejection) => outcome.rejection = Some(rejection),
-                    }
-                }
-            }
-            Ending::Limit(limit) => outcome.rejection = Some(Rejection::Limit(*limit)),
-            Ending::Exited(1) if errors.iter().any(|error| !error.involves.is_empty()) => {
-                outcome.rejection = Some(Rejection::Errors(errors));
-            }
-            ending => {
-                self.require_working_toolchain(unit)?;
-                outcome.rejection = Some(if *ending == Ending::Exited(1) && !errors.is_empty() {
-                    Rejection::Errors(errors)
-                } else {
-                    Rejection::Broken(format!(
-                        "rustc failed outside this block's code ({ending:?}):\n{}",
-                        all_errors(&compiled)
-                    ))
-                });
-            }
-        }
-        Ok(Done {
-            outcome,
-            is_cached: false,
-            duration: started.elapsed(),
-        })
-    }
 }
 
-fn all_errors(compiled: &Compiled) -> String {
-    let errors = compiled
-        .diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.level == Level::Error);
-    let texts: Vec<_> = errors
-        .map(|error| Message::new(error, |_| false).full_text())
-        .chain([compiled.other_output.clone()])
-        .collect();
-    texts.join("\n").trim().to_owned()
+/// A fresh outcome, in the form that the judge takes.
+fn timed(task: &Task, outcome: Outcome, duration: Duration) -> TimedOutcome {
+    TimedOutcome {
+        is_cached: false,
+        duration,
+        files: surroundings::files_pointed_into(&task.job, &outcome),
+        names_outside_file: surroundings::names_outside_file(&task.job, &outcome),
+        outcome,
+    }
 }

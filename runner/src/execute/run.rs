@@ -1,9 +1,9 @@
 //! Runs a built program in its platform's sandbox, in a scratch folder of its own.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
 };
 
 use dtrun_sandbox::{
@@ -11,189 +11,208 @@ use dtrun_sandbox::{
     wasm::{Guest, LoadError, Loaded, Wasm},
 };
 use dtrun_targets::Execution;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{Executor, Rejection, Trace, trace};
+use super::{Executor, Task, trace};
 use crate::{
     Error,
-    plan::{Run, Unit, program::harness::Ticket},
+    job::{Job, Rejection, Run, Trace, harness::Ticket},
 };
 
+/// What a job or a batch has been built into, ready to run.
 pub(super) enum Executable {
+    /// A file that is executed anew for each run.
     Process(PathBuf),
-    /// A batch that can fork for each run, with its servers that are idle, each in its scratch folder.
-    Served(PathBuf, Mutex<Vec<(Server, Folder)>>),
+    /// A batch that can be started once, and then forks for each run.
+    Served {
+        path: PathBuf,
+        idle: Mutex<Vec<RunningServer>>,
+    },
     Wasm(Loaded),
 }
 
+/// A batch that has been started.
+pub(super) struct RunningServer {
+    server: Server,
+    scratch: Folder,
+}
+
+impl Executable {
+    pub(super) fn served(path: PathBuf) -> Self {
+        Self::Served {
+            path,
+            idle: Mutex::default(),
+        }
+    }
+}
+
 impl Executor<'_> {
+    /// Makes the file at `path`, which holds `bytes`, ready to run. A wasm module may be rejected only now.
     pub(super) fn load(
         &self,
-        unit: &Unit,
-        (path, bytes): (PathBuf, Vec<u8>),
+        job: &Job,
+        path: PathBuf,
+        bytes: &[u8],
     ) -> Result<Result<Executable, Rejection>, Error> {
-        let Execution::Wasm(interface) = unit.environment.target.execution else {
+        let Execution::Wasm(interface) = job.env.target().execution else {
             return Ok(Ok(Executable::Process(path)));
         };
-        let wasm = match self.wasm.get() {
-            Some(wasm) => wasm,
-            None => {
-                let wasm = Wasm::new()?;
-                self.wasm.get_or_init(|| wasm)
+        Ok(match self.wasm()?.load(bytes, interface) {
+            Ok(module) => Ok(Executable::Wasm(module)),
+            Err(LoadError::TooLarge) => Err(Rejection::Limit(Limit::ModuleSize)),
+            Err(LoadError::Invalid(why)) => {
+                Err(Rejection::Broken(format!("linking failed: {why}")))
             }
-        };
-        Ok(wasm
-            .load(&bytes, interface)
-            .map(Executable::Wasm)
-            .map_err(|error| match error {
-                LoadError::TooLarge => Rejection::Limit(Limit::ModuleSize),
-                LoadError::Invalid(why) => Rejection::Broken(format!("linking failed: {why}")),
-            }))
+        })
     }
 
-    /// Makes each of a unit's runs. `entry` is its number in the executable, and `file` its name there.
-    pub(super) fn run_all(
+    fn wasm(&self) -> Result<&Wasm, Error> {
+        if let Some(wasm) = self.wasm.get() {
+            return Ok(wasm);
+        }
+        let wasm = Wasm::new()?;
+        Ok(self.wasm.get_or_init(|| wasm))
+    }
+
+    /// Makes each of a job's runs. `number` is its number in the executable, and `file` what rustc called it.
+    pub(super) fn make_runs(
         &self,
-        unit: &Unit,
+        task: &Task,
         executable: &Executable,
-        entry: usize,
+        number: usize,
         file: &str,
     ) -> Result<Vec<Trace>, Error> {
-        let run = |run: &Run| {
-            let ticket = Ticket::new(entry, run.selected, run.stop);
-            let stdin = if unit.program.is_observed() {
+        let source = &task.job.source;
+        let traces = task.job.runs.par_iter().map(|run| {
+            let ticket = Ticket::new(number, run.selected, run.stop);
+            let stdin = if source.is_observed() {
                 ticket.bytes()
             } else {
                 &[]
             };
-            let finished = self.run(unit, executable, run, stdin)?;
-            Ok(trace::read(
-                &finished,
-                &ticket.marker(),
-                &unit.program,
-                file,
-            ))
-        };
-        unit.runs.par_iter().map(run).collect()
+            let finished = self.run(task, executable, run, stdin)?;
+            Ok(trace::read(&finished, &ticket.marker(), source, file))
+        });
+        traces.collect()
     }
 
     fn run(
         &self,
-        unit: &Unit,
+        task: &Task,
         executable: &Executable,
         run: &Run,
         stdin: &[u8],
     ) -> Result<Finished, Error> {
-        if let Executable::Served(path, idle) = executable
-            && unit.staged.is_empty()
-            && let Some(finished) = self.serve(unit, path, idle, run, stdin)?
+        let job = &task.job;
+        // A server's runs share one scratch folder, so none of them can have files of its own there.
+        if let Executable::Served { path, idle } = executable
+            && task.staged.is_empty()
+            && let Some(finished) = self.run_in_server(job, path, idle, run, stdin)?
         {
             return Ok(finished);
         }
-        let folder = self.folder()?;
-        let (scratch, grant) = (folder.path(), &unit.material.grant);
-        for (copy, file) in &unit.staged {
-            stage(
-                &scratch.join(copy),
-                &unit.material.package_context.checkout.read_visible(file)?,
+
+        let scratch = self.folder()?;
+        for (copy, file) in &task.staged {
+            write_copy(
+                &scratch.path().join(copy),
+                &job.env.checkout.read_visible(file)?,
             )?;
         }
         match executable {
-            Executable::Wasm(module) => {
-                // WASI can only share folders. The guest's root is its scratch folder, so a copy
-                // there has the file's own path.
-                let (folders, files): (Vec<_>, Vec<_>) =
-                    grant.read.iter().cloned().partition(|path| path.is_dir());
-                for file in files.iter().filter(|file| file.is_file()) {
-                    stage(
-                        &scratch.join(file.strip_prefix("/").unwrap_or(file)),
-                        &fs::read(file).map_err(Error::io(file))?,
-                    )?;
-                }
-                let guest = Guest {
-                    scratch,
-                    read: &folders,
-                    env: &variables(unit, "/"),
-                    stdin,
-                    net: grant.net,
-                };
-                Ok(module.run(&guest, &run.limits, self.cancel)?)
-            }
-            Executable::Process(path) | Executable::Served(path, _) => {
-                let (program, policy) = process(unit, path, scratch);
-                Ok(self.jail.run(
-                    &Program {
-                        stdin: stdin.into(),
-                        ..program
-                    },
-                    &policy,
-                    &run.limits,
-                    self.cancel,
-                )?)
+            Executable::Wasm(module) => self.run_wasm(job, module, scratch.path(), run, stdin),
+            Executable::Process(path) | Executable::Served { path, .. } => {
+                let (mut program, policy) = command_and_policy(job, path, scratch.path());
+                program.stdin = stdin.into();
+                Ok(self.jail.run(&program, &policy, &run.limits, self.cancel)?)
             }
         }
     }
 
-    /// `None` if the jail allows no server.
-    fn serve(
+    fn run_wasm(
         &self,
-        unit: &Unit,
+        job: &Job,
+        module: &Loaded,
+        scratch: &Path,
+        run: &Run,
+        stdin: &[u8],
+    ) -> Result<Finished, Error> {
+        let mut folders = Vec::new();
+        for path in &job.grant.read {
+            if path.is_dir() {
+                folders.push(path.clone());
+            } else if path.is_file() {
+                // WASI can only share folders. The guest's root is its scratch folder, so a copy there has
+                // the file's own path.
+                let copy = scratch.join(path.strip_prefix("/").unwrap_or(path));
+                write_copy(&copy, &fs::read(path).map_err(Error::io(path))?)?;
+            }
+        }
+        let guest = Guest {
+            scratch,
+            read: &folders,
+            env: &variables(job, "/"),
+            stdin,
+            net: job.grant.net,
+        };
+        Ok(module.run(&guest, &run.limits, self.cancel)?)
+    }
+
+    /// Uses one of the `idle` servers, or starts another. Gives `None` if the jail allows no server.
+    fn run_in_server(
+        &self,
+        job: &Job,
         path: &Path,
-        idle: &Mutex<Vec<(Server, Folder)>>,
+        idle: &Mutex<Vec<RunningServer>>,
         run: &Run,
         ticket: &[u8],
     ) -> Result<Option<Finished>, Error> {
-        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = idle().pop();
-        let (mut server, folder) = match known {
-            Some(known) => known,
-            None => {
-                let folder = self.folder()?;
-                let (program, policy) = process(unit, path, folder.path());
-                let Some(server) = Server::start(self.jail, &program, &policy, &run.limits)? else {
-                    return Ok(None);
-                };
-                (server, folder)
+        let mut running = idle.lock().pop();
+        if running.is_none() {
+            let scratch = self.folder()?;
+            let (program, policy) = command_and_policy(job, path, scratch.path());
+            if let Some(server) = Server::start(self.jail, &program, &policy, &run.limits)? {
+                running = Some(RunningServer { server, scratch });
             }
+        }
+        let Some(mut running) = running else {
+            return Ok(None);
         };
-        let finished = server.run(ticket, &run.limits, self.cancel)?;
+
+        let finished = running.server.run(ticket, &run.limits, self.cancel)?;
         // The next block must find the folder as empty as this one did.
-        if server.is_alive()
-            && folder
-                .path()
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_none())
-        {
-            idle().push((server, folder));
+        if running.server.is_alive() && is_empty(running.scratch.path()) {
+            idle.lock().push(running);
         }
         Ok(Some(finished))
     }
 }
 
-/// The command that runs an executable in `scratch`, and what it may touch.
-fn process(unit: &Unit, path: &Path, scratch: &Path) -> (Program, Policy) {
-    let grant = &unit.material.grant;
+/// The command that runs the executable at `path` in `scratch`, and what it may touch.
+fn command_and_policy(job: &Job, path: &Path, scratch: &Path) -> (Program, Policy) {
     let mut policy = Policy::system();
     policy.write.push(scratch.to_owned());
-    policy.read.extend_from_slice(&grant.read);
-    let mut program = unit.environment.target.command(path, scratch, &mut policy);
-    program.envs(variables(unit, &scratch.to_string_lossy()));
+    policy.read.extend_from_slice(&job.grant.read);
+    let mut program = job.env.target().command(path, scratch, &mut policy);
+    program.envs(variables(job, &scratch.to_string_lossy()));
 
-    let libraries = &unit.environment.build.shared_libraries;
+    let libraries = &job.env.libraries().shared_libraries;
     if !libraries.is_empty() {
         policy.execute.extend_from_slice(libraries);
-        let folders: std::collections::BTreeSet<_> =
-            libraries.iter().filter_map(|file| file.parent()).collect();
+        let folders: BTreeSet<_> = libraries.iter().filter_map(|file| file.parent()).collect();
+        // A folder with a colon in its name cannot be listed, and the loader then says what it misses.
         program.env(
             "LD_LIBRARY_PATH",
             std::env::join_paths(folders).unwrap_or_default(),
         );
     }
-    if grant.net {
+    if job.grant.net {
         policy.allow_net();
     }
-    if grant.spawn {
+    if job.grant.spawn {
         policy.allow_spawn();
+        // It goes first, so that a `PATH` which has been granted wins.
         program
             .env
             .insert(0, ("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into()));
@@ -201,36 +220,36 @@ fn process(unit: &Unit, path: &Path, scratch: &Path) -> (Program, Policy) {
     (program, policy)
 }
 
-fn stage(copy: &Path, bytes: &[u8]) -> Result<(), Error> {
-    copy.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(copy, bytes))
-        .map_err(Error::io(copy))
+/// What cargo sets for the crate, without paths outside the sandbox, and then what has been granted.
+fn variables(job: &Job, scratch: &str) -> Vec<(String, String)> {
+    let mut variables = BTreeMap::new();
+    for (name, value) in &job.env.libraries().env {
+        if name == "CARGO_MANIFEST_DIR" {
+            // The staged files are laid out as the package's are.
+            variables.insert(name.clone(), scratch.to_owned());
+        } else if Path::new(value).is_relative() {
+            variables.insert(name.clone(), value.clone());
+        }
+    }
+    if job.test_harness {
+        // Where a panic aborts, the test harness never gets to show what it captured.
+        variables.insert("RUST_TEST_NOCAPTURE".into(), "1".into());
+    }
+    variables.insert("TMPDIR".into(), scratch.into());
+    variables.extend(job.grant.variables());
+    variables.into_iter().collect()
 }
 
-/// What cargo sets for the crate, without paths outside the sandbox. The scratch folder stands
-/// in for the package's, since the staged files are laid out the same way.
-fn variables(unit: &Unit, scratch: &str) -> Vec<(String, String)> {
-    let for_crate = unit
-        .environment
-        .build
-        .env
-        .iter()
-        .filter_map(|(name, value)| match name.as_str() {
-            "CARGO_MANIFEST_DIR" => Some((name.clone(), scratch.to_owned())),
-            _ => Path::new(value)
-                .is_relative()
-                .then(|| (name.clone(), value.clone())),
-        });
-    // Where a panic aborts, the test harness never gets to show what it captured.
-    let uncaptured = unit
-        .test_harness
-        .then(|| ("RUST_TEST_NOCAPTURE".into(), "1".into()));
-    let all = for_crate
-        .chain(uncaptured)
-        .chain([("TMPDIR".into(), scratch.into())])
-        .chain(unit.material.grant.variables());
-    all.collect::<std::collections::BTreeMap<_, _>>()
-        .into_iter()
-        .collect()
+fn write_copy(copy: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if let Some(folder) = copy.parent() {
+        fs::create_dir_all(folder).map_err(Error::io(copy))?;
+    }
+    fs::write(copy, bytes).map_err(Error::io(copy))
+}
+
+/// A folder that cannot be read does not count as empty.
+fn is_empty(folder: &Path) -> bool {
+    folder
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_none())
 }

@@ -1,8 +1,11 @@
-//! The SHA-256 keys of the cache.
+//! SHA-256 digests, which are the keys of the cache.
+
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+/// It is stored as hexadecimal text.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
@@ -14,11 +17,16 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// The digest of all that a value feeds to [`Hash`]. Another build of dtrun may give another.
+    pub(crate) fn of_value(value: &impl Hash) -> Self {
+        let mut builder = DigestBuilder::new();
+        value.hash(&mut Sha256Hasher(&mut builder.0));
+        builder.finish()
+    }
+
     /// A number that is the same on every machine.
     pub(crate) fn number(self) -> u64 {
-        self.0[..8]
-            .iter()
-            .fold(0, |number, &byte| number << 8 | u64::from(byte))
+        u64::from_be_bytes(*self.0.first_chunk().expect("a digest has eight bytes"))
     }
 }
 
@@ -29,8 +37,8 @@ impl AsRef<[u8]> for Digest {
 }
 
 impl From<Digest> for String {
-    fn from(key: Digest) -> Self {
-        hex::encode(key.0)
+    fn from(digest: Digest) -> Self {
+        hex::encode(digest.0)
     }
 }
 
@@ -42,14 +50,15 @@ impl TryFrom<String> for Digest {
     }
 }
 
+/// Makes one digest of several fields.
 pub(crate) struct DigestBuilder(Sha256);
 
 impl DigestBuilder {
     /// Every key starts from dtrun's version, so another version's entries are misses.
     pub(crate) fn new() -> Self {
-        let mut key = Self(Sha256::new());
-        key.add(env!("CARGO_PKG_VERSION"));
-        key
+        let mut builder = Self(Sha256::new());
+        builder.add(env!("CARGO_PKG_VERSION"));
+        builder
     }
 
     /// Each field goes in with its length, so no two lists of fields give the same bytes.
@@ -61,5 +70,18 @@ impl DigestBuilder {
 
     pub(crate) fn finish(&mut self) -> Digest {
         Digest(self.0.finalize_reset().into())
+    }
+}
+
+/// Lets a derived [`Hash`] write into SHA-256. Such a derive marks where each list and string ends.
+struct Sha256Hasher<'a>(&'a mut Sha256);
+
+impl Hasher for Sha256Hasher<'_> {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        Digest(self.0.clone().finalize().into()).number()
     }
 }

@@ -1,267 +1,219 @@
-//! Judges what the compiler said.
+//! Judges a block by what the compiler said of its program.
 
-use dtrun_document::markdown::Block;
-
-use super::{Judgement, crash, hints, no_std, places};
+use super::{Judgement, crash, culprit, evidence::Evidence, hints, no_std, refusal};
 use crate::{
     Expect, Failure, Finding, Skip, Status,
-    execute::{Message, Outcome, Rejection},
-    plan::{
-        Unit,
-        program::{Owner, Role},
-    },
+    config::Stage,
+    job::{Message, Rejection},
+    plan::{BlockNumber, NumberedBlock, Owner},
 };
 
 /// More errors than this are mostly echoes of the first.
 const MOST_ERRORS_SHOWN: usize = 5;
-const UNKNOWN_CRATE: [&str; 3] = ["E0432", "E0433", "E0463"];
-const UNKNOWN_TYPE: [&str; 3] = ["E0282", "E0283", "E0284"];
 
-fn owner(unit: &Unit, message: &Message) -> Option<Owner> {
-    message
-        .involves
-        .iter()
-        .find_map(|&offset| unit.program.owner_at(offset))
+/// What a document says of the errors that some code should have.
+pub(super) struct ExpectedErrors<'a> {
+    /// The block or prompt that they should lie in.
+    pub(super) owner: Owner,
+    pub(super) codes: &'a [String],
+    pub(super) message: Option<&'a str>,
 }
 
-fn errors(rejection: &Rejection) -> &[Message] {
-    match rejection {
-        Rejection::Errors(errors) => errors,
-        _ => &[],
-    }
-}
-
-/// The earliest part with an error in it.
-pub(super) fn culprit(unit: &Unit, rejection: &Rejection) -> Option<Owner> {
-    // After a stray bracket, rustc's errors may be anywhere.
-    let unbalanced = unit.parts.iter().find(|part| {
-        part.snippets
-            .iter()
-            .any(|snippet| snippet.shape.unbalanced.is_some())
-    });
-    let owners: Vec<_> = errors(rejection)
-        .iter()
-        .filter_map(|error| owner(unit, error))
-        .map(Owner::block)
-        .collect();
-    let with_error = |role: fn(Role) -> bool| {
-        unit.parts
-            .iter()
-            .find(|part| role(part.role) && owners.contains(&part.owner().block()))
-    };
-    // An error in the items of a later member comes first: what uses them may only be its echo.
-    unbalanced
-        .or_else(|| with_error(|role| role == Role::Items))
-        .or_else(|| with_error(|_| true))
-        .map(crate::plan::program::Part::owner)
-}
-
-pub(super) fn only_lacks_types(rejection: &Rejection) -> bool {
-    !errors(rejection).is_empty()
-        && errors(rejection)
-            .iter()
-            .all(|error| error.has_code(&UNKNOWN_TYPE))
-}
-
-/// Whether the compiler only objects to what later code may mend: a type that is not yet known, or
-/// something that is not yet used.
-pub(super) fn needs_later_code(outcome: &Outcome) -> bool {
-    match &outcome.rejection {
-        Some(Rejection::Errors(errors)) => errors
-            .iter()
-            .all(|error| error.has_code(&UNKNOWN_TYPE) || is_about_unused(error)),
-        Some(Rejection::Limit(_) | Rejection::Broken(_)) => false,
-        None => outcome.warnings.iter().any(is_about_unused),
-    }
-}
-
-/// The failure of code that should have compiled. Errors in `first`'s code are shown first.
-pub(super) fn not_compiling(unit: &Unit, rejection: &Rejection, first: Owner) -> Judgement {
-    match rejection {
-        Rejection::Limit(limit) => {
-            crash::at_limit(*limit, &unit.material.settings.compile_limits, true)
+/// The verdict so far of a block whose program built.
+pub(super) fn accepted(evidence: Evidence, subject: NumberedBlock) -> Judgement {
+    let mut warnings = Vec::new();
+    for warning in &evidence.outcome().warnings {
+        if evidence.is_caused_by(warning, Some(subject.number)) {
+            warnings.push(warning);
         }
-        Rejection::Broken(why) => Judgement::failed(Failure::CompileError, Finding::new(why, None)),
-        Rejection::Errors(errors) => {
-            let own: Vec<_> = errors
-                .iter()
-                .filter(|error| {
-                    owner(unit, error).is_some_and(|owner| owner.block() == first.block())
-                })
-                .collect();
-            let shown = if own.is_empty() {
-                errors.iter().collect()
-            } else {
-                own
-            };
-            let mut judgement = Judgement::new(Status::Failed(Failure::CompileError));
-            judgement.findings = shown
-                .iter()
-                .take(MOST_ERRORS_SHOWN)
-                .map(|error| places::finding(unit, error))
-                .collect();
-            hints::for_errors(unit, &shown, &mut judgement);
-            judgement
+    }
+    match subject.block.expect {
+        Expect::FailsCompile => {
+            let message = "expected this block to fail to compile, but it compiles; if it should only fail to link, write `no_run`";
+            Judgement::failed(Failure::Compiled, Finding::new(message, None))
+        }
+        Expect::Warns => expected_warning(
+            evidence,
+            &warnings,
+            subject.block.directives.message.as_deref(),
+        ),
+        Expect::Compiles | Expect::Runs | Expect::Crashes | Expect::Skipped => {
+            unexpected_warnings(evidence, &warnings)
         }
     }
 }
 
-/// Whether the errors come of a dependency that this platform lacks.
-pub(super) fn lacks_dependency(unit: &Unit, rejection: &Rejection) -> bool {
-    let names = |error: &Message, name: &str| {
-        [format!("`{name}`"), format!("`{name}::")]
-            .iter()
-            .any(|quoted| error.text.contains(quoted))
+fn expected_warning(evidence: Evidence, warnings: &[&Message], message: Option<&str>) -> Judgement {
+    let Some(first) = warnings.first() else {
+        let message = "expected this block to warn, but it compiles cleanly";
+        return Judgement::failed(Failure::NoWarning, Finding::new(message, None));
     };
-    let unknown = errors(rejection)
-        .iter()
-        .filter(|error| error.has_code(&UNKNOWN_CRATE));
-    unknown.into_iter().any(|error| {
-        unit.environment
-            .build
-            .absent
+    if let Some(message) = message
+        && !warnings
             .iter()
-            .any(|absent| names(error, &absent.name))
-    })
-}
-
-pub(super) fn rejected(
-    unit: &Unit,
-    rejection: &Rejection,
-    index: usize,
-    block: &Block,
-) -> Judgement {
-    if lacks_dependency(unit, rejection) {
-        return Judgement::new(Status::Skipped(Skip::Dependency));
-    }
-    let directives = &block.directives;
-    let mut judgement = not_compiling(unit, rejection, Owner::Block(index));
-    if block.expect == Expect::FailsCompile && matches!(rejection, Rejection::Errors(_)) {
-        let is_own = |owner: Owner| owner.block() == Some(index);
-        let Some(complaint) = wrong_error(
-            unit,
-            errors(rejection),
-            is_own,
-            &directives.error_codes,
-            directives.message.as_deref(),
-        ) else {
-            return Judgement::new(Status::Passed);
-        };
-        judgement.status = Status::Failed(Failure::WrongFailure);
-        judgement.is_fragment = false;
-        judgement.findings[0].message.insert_str(
-            0,
-            &format!("expected this block to fail to compile {complaint}, but the error is: "),
+            .any(|warning| warning.full_text().contains(message))
+    {
+        let mut finding = evidence.finding(first);
+        finding.message = format!(
+            "expected a warning with `{message}`, but the warning is: {}",
+            finding.message
         );
+        return Judgement::failed(Failure::WrongFailure, finding);
+    }
+    Judgement::passed()
+}
+
+/// A pass, with the block's warnings.
+fn unexpected_warnings(evidence: Evidence, warnings: &[&Message]) -> Judgement {
+    let mut judgement = Judgement::passed();
+    if warnings.is_empty() {
+        return judgement;
+    }
+    // In a scope, one member that expects a warning turns the `unused` lints on for all.
+    let are_unused_on = evidence
+        .planned
+        .subjects()
+        .any(|other| other.block.expect == Expect::Warns);
+    for warning in warnings {
+        if !(are_unused_on && culprit::is_about_unused(warning)) {
+            judgement.warnings.push(evidence.finding(warning));
+        }
     }
     judgement
 }
 
-/// What was expected of the errors, if they are not that.
-pub(super) fn wrong_error(
-    unit: &Unit,
-    errors: &[Message],
-    is_own: impl Fn(Owner) -> bool,
-    codes: &[String],
-    message: Option<&str>,
-) -> Option<String> {
-    let lies_in_it = |error: &&Message| {
-        let mut owners = error
-            .involves
-            .iter()
-            .filter_map(|&offset| unit.program.owner_at(offset))
-            .peekable();
-        owners.peek().is_none() || owners.any(&is_own)
-    };
-    let mut own: Vec<_> = errors.iter().filter(lies_in_it).collect();
-    if own.is_empty() {
-        return Some("in its own lines".into());
+/// The verdict of the block that takes the blame for a program which did not build.
+pub(super) fn rejected(
+    evidence: Evidence,
+    rejection: &Rejection,
+    subject: NumberedBlock,
+) -> Judgement {
+    if culprit::lacks_dependency(evidence) {
+        return Judgement::skipped(Skip::Dependency);
     }
-    let has_message =
-        |error: &Message| message.is_some_and(|message| error.full_text().contains(message));
-    let is_refusal =
-        |error: &&Message| crash::is_refusal(&error.full_text()) && !has_message(error);
+    if subject.block.expect != Expect::FailsCompile || !matches!(rejection, Rejection::Errors(_)) {
+        return not_compiling(evidence, rejection, Some(subject.number));
+    }
 
-    // Other errors may be mere echoes of a missing `std`, so they count only if the block names them.
-    let count = own.len();
-    own.retain(|error| has_message(error) || !no_std::explains(unit, error));
-    let names_its_error = !codes.is_empty() || message.is_some();
-    if own.is_empty() || own.len() < count && !names_its_error {
-        Some(format!(
-            "by itself, not because {} has no `std`",
-            unit.environment.target.platform
-        ))
-    } else if own.iter().any(is_refusal) {
-        Some("by itself, not because the sandbox or the system refused something".into())
-    } else if let Some(code) = codes
-        .iter()
-        .find(|code| own.iter().all(|error| error.code.as_ref() != Some(code)))
-    {
-        Some(format!("with {code}"))
-    } else {
-        message
-            .filter(|_| !own.iter().any(|error| has_message(error)))
-            .map(|message| format!("with `{message}`"))
-    }
+    let directives = &subject.block.directives;
+    let expected = ExpectedErrors {
+        owner: Owner::Block(subject.number),
+        codes: &directives.error_codes,
+        message: directives.message.as_deref(),
+    };
+    let Some(complaint) = expected.complaint(evidence) else {
+        return Judgement::passed();
+    };
+    let mut judgement = not_compiling(evidence, rejection, Some(subject.number));
+    judgement.status = Status::Failed(Failure::WrongFailure);
+    judgement.is_fragment = false;
+    let first = &mut judgement.findings[0];
+    first.message = format!(
+        "expected this block to fail to compile {complaint}, but the error is: {}",
+        first.message
+    );
+    judgement
 }
 
-/// The verdict so far of a block whose program built.
-pub(super) fn accepted(unit: &Unit, outcome: &Outcome, index: usize, block: &Block) -> Judgement {
-    let is_own = |warning: &&Message| owner(unit, warning).and_then(Owner::block) == Some(index);
-    let warnings: Vec<_> = outcome.warnings.iter().filter(is_own).collect();
-    let fail = |failure, message: &str| Judgement::failed(failure, Finding::new(message, None));
-    match (block.expect, block.directives.message.as_deref()) {
-        (Expect::FailsCompile, _) => fail(
-            Failure::Compiled,
-            "expected this block to fail to compile, but it compiles; if it should only fail to link, write `no_run`",
-        ),
-        (Expect::Warns, _) if warnings.is_empty() => fail(
-            Failure::NoWarning,
-            "expected this block to warn, but it compiles cleanly",
-        ),
-        (Expect::Warns, Some(message))
-            if !warnings
-                .iter()
-                .any(|warning| warning.full_text().contains(message)) =>
-        {
-            let mut finding = places::finding(unit, warnings[0]);
-            finding.message.insert_str(
-                0,
-                &format!("expected a warning with `{message}`, but the warning is: "),
-            );
-            Judgement::failed(Failure::WrongFailure, finding)
+/// The failure of code that should have compiled: that of `block`, or with `None` the configuration's.
+pub(super) fn not_compiling(
+    evidence: Evidence,
+    rejection: &Rejection,
+    block: Option<BlockNumber>,
+) -> Judgement {
+    let errors = match rejection {
+        Rejection::Errors(errors) => errors,
+        Rejection::Limit(limit) => {
+            return crash::at_limit(*limit, &evidence.job().env.spec.limits, Stage::Compiling);
         }
-        (Expect::Warns, _) => Judgement::new(Status::Passed),
-        _ => {
-            // In a scope, one member that expects a warning turns the `unused` lints on for all.
-            let are_unused_on = !warnings.is_empty()
-                && unit
-                    .subjects()
-                    .any(|(_, other)| other.expect == Expect::Warns);
-            let unexpected = warnings
-                .into_iter()
-                .filter(|warning| !(are_unused_on && is_about_unused(warning)));
-            Judgement {
-                warnings: unexpected
-                    .map(|warning| places::finding(unit, warning))
-                    .collect(),
-                ..Judgement::new(Status::Passed)
+        Rejection::Broken(why) => {
+            return Judgement::failed(Failure::CompileError, Finding::new(why, None));
+        }
+    };
+    // Errors in other code are only shown if this code has none of its own.
+    let mut shown: Vec<_> = errors
+        .iter()
+        .filter(|error| evidence.is_caused_by(error, block))
+        .collect();
+    if shown.is_empty() {
+        shown.extend(errors);
+    }
+
+    let mut judgement = Judgement::passed();
+    judgement.status = Status::Failed(Failure::CompileError);
+    for error in shown.iter().take(MOST_ERRORS_SHOWN) {
+        judgement.findings.push(evidence.finding(error));
+    }
+    hints::for_errors(evidence, &shown, &mut judgement);
+    judgement
+}
+
+impl ExpectedErrors<'_> {
+    /// What was expected of the program's errors, if they are not that. It follows "to fail to compile".
+    pub(super) fn complaint(&self, evidence: Evidence) -> Option<String> {
+        let mut own = Vec::new();
+        let mut lacks_std = false;
+        for error in evidence.outcome().errors() {
+            if !self.is_own(evidence, error) {
+                continue;
+            }
+            if no_std::explains(evidence, error) && !self.has_message(error) {
+                lacks_std = true;
+            } else {
+                own.push(error);
             }
         }
-    }
-}
 
-fn is_about_unused(warning: &Message) -> bool {
-    let starts = [
-        "unused",
-        "unreachable",
-        "dead_code",
-        "path_statements",
-        "redundant_semicolons",
-        "map_unit_fn",
-    ];
-    warning
-        .code
-        .as_deref()
-        .is_some_and(|lint| starts.iter().any(|start| lint.starts_with(start)))
+        // Other errors may be mere echoes of a missing `std`, so they count only if the block names them.
+        let names_its_error = !self.codes.is_empty() || self.message.is_some();
+        if lacks_std && (own.is_empty() || !names_its_error) {
+            return Some(format!(
+                "by itself, not because {} has no `std`",
+                evidence.target().platform
+            ));
+        }
+        if own.is_empty() {
+            return Some("in its own lines".into());
+        }
+        if own
+            .iter()
+            .any(|error| refusal::explains_error(evidence, error) && !self.has_message(error))
+        {
+            return Some(
+                "by itself, not because the sandbox or the system refused something".into(),
+            );
+        }
+        for code in self.codes {
+            if !own.iter().any(|error| error.has_code(&[code])) {
+                return Some(format!("with {code}"));
+            }
+        }
+        match self.message {
+            Some(message) if !own.iter().any(|error| self.has_message(error)) => {
+                Some(format!("with `{message}`"))
+            }
+            _ => None,
+        }
+    }
+
+    /// An error that points at no block at all, such as one in a constant of a library's, also counts.
+    fn is_own(&self, evidence: Evidence, error: &Message) -> bool {
+        let mut involves_others = false;
+        for owner in evidence.owners(error) {
+            let is_within = match self.owner {
+                Owner::Block(block) => owner.block() == Some(block),
+                prompt => owner == prompt,
+            };
+            if is_within {
+                return true;
+            }
+            involves_others = true;
+        }
+        !involves_others
+    }
+
+    fn has_message(&self, error: &Message) -> bool {
+        self.message
+            .is_some_and(|message| error.full_text().contains(message))
+    }
 }

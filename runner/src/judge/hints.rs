@@ -1,114 +1,128 @@
 //! Says what to do about a failure: the grant, flag or word that mends it.
 
 use dtrun_document::markdown::{Block, Dialect};
-use dtrun_targets::Execution;
 
-use super::{Judgement, crash};
-use crate::{Failure, Status, execute::Message, plan::Unit};
+use super::{Judgement, evidence::Evidence, refusal};
+use crate::{Failure, Status, job::Message};
 
 /// Names that rustc could not resolve, as in a fragment that leans on the text around it.
 const UNRESOLVED: [&str; 8] = [
     "E0405", "E0411", "E0412", "E0422", "E0424", "E0425", "E0433", "E0531",
 ];
 
-fn mentions(unit: &Unit, words: &[&str]) -> bool {
-    words
-        .iter()
-        .any(|word| unit.program.text.as_str().contains(word))
-}
+// The jail refuses a call with EPERM, a file with EACCES, and what nothing grants with ENOSYS. Each list has
+// the `Debug` and the `Display` form of an `io::Error`.
+const REFUSED_CALL: [&str; 3] = ["code: 1,", "(os error 1)", "failed to lookup address"];
+const REFUSED_FILE: [&str; 2] = ["code: 13,", "(os error 13)"];
+const REFUSED_ALWAYS: [&str; 2] = ["code: 38,", "(os error 38)"];
+const MISSING_FILE: [&str; 2] = ["kind: NotFound", "No such file or directory"];
 
-/// The text in the first backquotes after `before`.
-fn quoted_after<'t>(text: &'t str, before: &str) -> Option<&'t str> {
-    text.split_once(before)?
-        .1
-        .strip_prefix('`')?
-        .split('`')
-        .next()
-}
+/// Says what would mend these errors of the compiler's, or notes that they look like a fragment's.
+pub(super) fn for_errors(evidence: Evidence, errors: &[&Message], judgement: &mut Judgement) {
+    let texts: Vec<_> = errors.iter().map(|error| error.full_text()).collect();
+    let text = texts.join("\n");
+    let target = evidence.target();
 
-pub(super) fn for_errors(unit: &Unit, errors: &[&Message], judgement: &mut Judgement) {
-    let (package, environment) = (
-        unit.material.package_context.package.as_ref(),
-        unit.environment,
-    );
-    let text = errors
-        .iter()
-        .map(|error| error.full_text())
-        .collect::<Vec<_>>()
-        .join("\n");
-    let labels = || {
-        judgement
-            .findings
-            .iter()
-            .flat_map(|finding| &finding.labels)
-    };
-    let is_elided = labels().any(|(at, _)| {
-        at.excerpt
-            .as_ref()
-            .is_some_and(|line| line.text.contains("...") || line.text.contains('…'))
-    });
-
-    let optional = package
-        .into_iter()
-        .flat_map(|package| &package.optional_crates);
-    let mut brought_in = optional
-        .filter(|(name, _)| text.contains(&format!("crate `{name}`")))
-        .map(|(_, feature)| feature.as_str());
-    let feature = quoted_after(&text, "gated behind the ").or_else(|| brought_in.next());
-    let is_off = |feature: &&str| {
-        package.is_some_and(|p| p.features.iter().any(|own| own == feature))
-            && !environment.build.features.iter().any(|on| on == feature)
-    };
-    if let Some(feature) = feature.filter(is_off) {
-        judgement.help.push(format!("it needs a feature that is off: pass `-F {feature}`, or add `doctest:features={feature}` to skip it without"));
-    } else if text.contains("couldn't read") && crash::is_refusal(&text) {
-        judgement.help.push("a block can include only the project's files that are not hidden or ignored by git; `--allow-read PATH` grants another".into());
+    if let Some(feature) = missing_feature(evidence, &text) {
+        judgement.help.push(format!(
+            "it needs a feature that is off: pass `-F {feature}`, or add `doctest:features={feature}` to skip it without"
+        ));
+    } else if text.contains("couldn't read") && refusal::is_in(&text) {
+        judgement.help.push(
+            "a block can include only the project's files that are not hidden or ignored by git; \
+             `--allow-read PATH` grants another"
+                .into(),
+        );
         judgement.missing_grant = Some("--allow-read PATH".into());
-    } else if let Some(name) = quoted_after(&text, "environment variable ")
-        .filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR")
-    {
+    } else if let Some(name) = missing_variable(&text) {
         judgement.help.push(format!(
             "blocks do not see dtrun's environment; `--allow-env {name}` passes this variable on"
         ));
         judgement.missing_grant = Some(format!("--allow-env {name}"));
-    } else if !environment.target.has_std
-        && (text.contains("`std`") || text.contains("cannot find"))
-    {
+    } else if !target.has_std && has_any(&text, &["`std`", "cannot find"]) {
         judgement.help.push(format!(
             "{} has no `std`, so blocks are `#![no_std]` there",
-            environment.target.platform
+            target.platform
         ));
     } else {
-        let is_unresolved = |error: &&Message| {
-            error.has_code(&UNRESOLVED)
-                || error.code.is_none() && error.text.starts_with("cannot find ")
-        };
-        judgement.is_fragment = is_elided && errors.iter().any(|error| error.code.is_none())
-            || errors.iter().all(is_unresolved);
+        let has_syntax_error = errors.iter().any(|error| error.code.is_none());
+        judgement.is_fragment = (has_syntax_error && points_at_ellipsis(judgement))
+            || errors.iter().all(|error| is_unresolved(error));
     }
 }
 
-/// Says what would mend a run that failed. `text` is all that the block said.
-pub(super) fn for_run(unit: &Unit, text: &str, judgement: &mut Judgement) {
-    let grant = &unit.material.grant;
-    let is_wasm = matches!(unit.environment.target.execution, Execution::Wasm(_));
-    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    // The jail refuses a call with EPERM, and a file with EACCES.
-    let is_call = !is_wasm && has(&["code: 1,", "(os error 1)", "failed to lookup address"]);
-    let is_not_found = has(&["kind: NotFound", "No such file or directory"]);
-    let may_spawn = !grant.spawn && mentions(unit, &["Command", "process::", "spawn", "fork"]);
-    let may_connect = !grant.net && mentions(unit, &["Tcp", "Udp", "net::"]);
-    let runs_command = !is_wasm && !grant.spawn && mentions(unit, &["Command"]);
+/// The package's feature that errors with this text ask for, if it is off.
+fn missing_feature<'a>(evidence: Evidence<'a>, text: &'a str) -> Option<&'a str> {
+    let features = &evidence.planned.document.settings.features;
+    let mut feature = quoted_after(text, "gated behind the ");
+    for (name, brought_in_by) in features.optional_crates {
+        if feature.is_none() && text.contains(&format!("crate `{name}`")) {
+            feature = Some(brought_in_by);
+        }
+    }
+    let feature = feature?;
+    let is_declared = features.declared.iter().any(|own| own == feature);
+    let is_on = evidence
+        .job()
+        .env
+        .libraries()
+        .features
+        .iter()
+        .any(|own| own == feature);
+    if is_declared && !is_on {
+        Some(feature)
+    } else {
+        None
+    }
+}
 
-    if is_call && may_spawn && !may_connect {
-        refused("to start a process", "--allow spawn", judgement);
-    } else if is_call && !grant.net && runs_command {
-        refused("a socket", "--allow net,spawn", judgement);
-    } else if is_call && !grant.net {
-        refused("a socket", "--allow net", judgement);
-    } else if is_call && !grant.spawn {
-        refused("to start a process", "--allow spawn", judgement);
-    } else if !is_wasm && has(&["code: 13,", "(os error 13)"]) {
+/// The variable that an `env!` misses, unless it is one that cargo would set.
+fn missing_variable(text: &str) -> Option<&str> {
+    let name = quoted_after(text, "environment variable ")?;
+    if name.starts_with("CARGO") || name == "OUT_DIR" {
+        None
+    } else {
+        Some(name)
+    }
+}
+
+fn is_unresolved(error: &Message) -> bool {
+    error.has_code(&UNRESOLVED) || (error.code.is_none() && error.text.starts_with("cannot find "))
+}
+
+/// Whether a finding marks a line in which the author has left something out.
+fn points_at_ellipsis(judgement: &Judgement) -> bool {
+    for finding in &judgement.findings {
+        for (at, _) in &finding.labels {
+            if let Some(line) = &at.excerpt
+                && has_any(&line.text, &["...", "…"])
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Says what would mend a run that failed. `text` is all that the block said.
+pub(super) fn for_run(evidence: Evidence, text: &str, judgement: &mut Judgement) {
+    let grant = &evidence.job().grant;
+    let code = &evidence.job().source.text;
+    let is_jailed = !evidence.is_wasm();
+    let runs_command = is_jailed && !grant.spawn && code.contains("Command");
+
+    if is_jailed && has_any(text, &REFUSED_CALL) && !(grant.net && grant.spawn) {
+        // The error does not say which call it was, so the code has to.
+        let may_spawn = !grant.spawn && has_any(code, &["Command", "process::", "spawn", "fork"]);
+        let may_connect = has_any(code, &["Tcp", "Udp", "net::"]);
+        if grant.net || (may_spawn && !may_connect) {
+            refused("to start a process", "--allow spawn", judgement);
+        } else if runs_command {
+            refused("a socket", "--allow net,spawn", judgement);
+        } else {
+            refused("a socket", "--allow net", judgement);
+        }
+    } else if is_jailed && has_any(text, &REFUSED_FILE) {
         refused(
             "a file outside the scratch folder",
             "--allow-read PATH",
@@ -117,17 +131,25 @@ pub(super) fn for_run(unit: &Unit, text: &str, judgement: &mut Judgement) {
         judgement
             .help
             .push("nothing grants writing outside the scratch folder".into());
-    } else if !is_wasm && has(&["code: 38,", "(os error 38)"]) {
-        judgement.help.push("the sandbox refuses this operation, such as changing a file's mode or times, and nothing grants it; write `no_run`".into());
-    } else if has(&["NotPresent", "environment variable not found"]) {
+    } else if is_jailed && has_any(text, &REFUSED_ALWAYS) {
+        judgement.help.push(
+            "the sandbox refuses this operation, such as changing a file's mode or times, and nothing grants it; \
+             write `no_run`"
+                .into(),
+        );
+    } else if has_any(text, &["NotPresent", "environment variable not found"]) {
         judgement.help.push(
             "blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into(),
         );
         judgement.missing_grant = Some("--allow-env NAME".into());
-    } else if is_not_found && runs_command {
+    } else if has_any(text, &MISSING_FILE) && runs_command {
+        // Without the grant there is no `PATH` to find a program in.
         refused("to start a process", "--allow spawn", judgement);
-    } else if is_not_found {
-        judgement.help.push("a block runs in a scratch folder, with copies of the files that it names; `doctest:files=PATH` copies more".into());
+    } else if has_any(text, &MISSING_FILE) {
+        judgement.help.push(
+            "a block runs in a scratch folder, with copies of the files that it names; `doctest:files=PATH` copies more"
+                .into(),
+        );
     }
 }
 
@@ -138,16 +160,8 @@ fn refused(what: &str, flag: &str, judgement: &mut Judgement) {
     judgement.missing_grant = Some(flag.to_owned());
 }
 
-/// A directive as it must be written on this fence. rustdoc drops a fence that has a bare `=`.
-fn written(directive: &str, dialect: Dialect) -> String {
-    if dialect == Dialect::Rustdoc {
-        format!("`(doctest:{directive})`")
-    } else {
-        format!("`doctest:{directive}`")
-    }
-}
-
-/// Adds what only shows once every platform has been judged. `passes_on` names those where it passed.
+/// Adds to a failure on the target `triple` what only shows once every platform has been judged. `passes_on`
+/// names those where the block passed.
 pub(crate) fn across_platforms(
     block: &Block,
     dialect: Dialect,
@@ -155,36 +169,65 @@ pub(crate) fn across_platforms(
     passes_on: &[&str],
     judgement: &mut Judgement,
 ) {
-    if !passes_on.is_empty() {
+    if passes_on.is_empty() {
+        when_it_fails_everywhere(block, judgement);
+    } else {
         judgement.is_fragment = false;
-        let only = written(&format!("platform={}", passes_on.join(",")), dialect);
-        let advice = match (dialect, &block.directives.platforms) {
-            (_, Some(_)) => format!("change its list to {only}"),
-            (Dialect::Plain, None) => format!("add {only}"),
-            (Dialect::Rustdoc, None) => format!("add `ignore-{triple}` or {only}"),
+        let only = as_written(&format!("platform={}", passes_on.join(",")), dialect);
+        let advice = match dialect {
+            _ if block.directives.platforms.is_some() => format!("change its list to {only}"),
+            Dialect::Plain => format!("add {only}"),
+            Dialect::Rustdoc => format!("add `ignore-{triple}` or {only}"),
         };
         judgement.help.push(format!(
             "it passes on {}; to keep it there, {advice}",
             passes_on.join(", ")
         ));
-    } else if judgement.is_fragment {
-        judgement.help.push("if it is a fragment, add `ignore` to its fence (`dtrun adopt` does that for all); hidden `# ` lines can supply what it lacks".into());
+    }
+    judgement.help.dedup();
+}
+
+fn when_it_fails_everywhere(block: &Block, judgement: &mut Judgement) {
+    let names_no_language = block
+        .fence
+        .info
+        .as_ref()
+        .is_none_or(|info| info.as_str().is_empty());
+    if judgement.is_fragment {
+        judgement.help.push(
+            "if it is a fragment, add `ignore` to its fence (`dtrun adopt` does that for all); \
+             hidden `# ` lines can supply what it lacks"
+                .into(),
+        );
     } else if judgement.status == Status::Failed(Failure::CompileError)
-        && block
-            .fence
-            .info
-            .as_ref()
-            .is_none_or(|info| info.as_str().is_empty())
+        && names_no_language
         && block.transcript.is_none()
     {
         judgement
             .help
             .push("if this is not Rust, fence it as `text`".into());
     }
-    if judgement.seen.iter().any(|seen| !seen.is_right) && passes_on.is_empty() {
+    if judgement.seen.iter().any(|seen| !seen.is_right) {
         judgement
             .help
             .push("if the new text is right, `dtrun --bless` writes it".into());
     }
-    judgement.help.dedup();
+}
+
+/// A directive as it must be written on a fence. rustdoc drops a fence that has a bare `=`.
+fn as_written(directive: &str, dialect: Dialect) -> String {
+    match dialect {
+        Dialect::Rustdoc => format!("`(doctest:{directive})`"),
+        Dialect::Plain => format!("`doctest:{directive}`"),
+    }
+}
+
+fn has_any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}
+
+/// The text in the backquotes that follow `before`.
+fn quoted_after<'t>(text: &'t str, before: &str) -> Option<&'t str> {
+    let (_, rest) = text.split_once(before)?;
+    rest.strip_prefix('`')?.split('`').next()
 }

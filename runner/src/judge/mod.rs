@@ -1,423 +1,315 @@
-//! Compares what happened with what was expected. [`lane`] is the entry point.
+//! The fourth stage: compares what happened with what was expected. [`judge`] is the entry point.
+//!
+//! Judging is a pure function. Where it needs a further program to be built, such as a chain without its
+//! broken member, it gives that job back, and is called again when the outcome is there.
 
+mod blocking;
 mod build;
 mod crash;
+mod culprit;
+mod evidence;
 pub(crate) mod hints;
+mod judgement;
 mod no_std;
-mod places;
+mod observed;
+mod refusal;
 mod run;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    time::Duration,
+    sync::Arc,
 };
 
-use dtrun_document::markdown::transcript::PromptOutput;
-
+pub(crate) use self::judgement::{BlessCandidate, Judgement};
+use self::{
+    blocking::Blame,
+    evidence::{Evidence, Probes},
+    observed::Runs,
+};
 use crate::{
-    Error, Failure, Finding, Location, Problem, Skip, Status,
-    execute::{Done, Outcome, Rejection},
-    plan::{
-        Admission, PlatformPlan, Unit,
-        program::{Owner, Role},
-    },
+    Failure, Location, Problem, Skip, Status,
+    files::Digest,
+    job::{Job, Rejection, TimedOutcome},
+    plan::{Admission, BlockNumber, Owner, PlannedJob, PlatformPlan},
 };
 
-/// A verdict, before the platforms are compared.
-#[derive(Debug, Clone)]
-pub(crate) struct Judgement {
-    pub(crate) status: Status,
-    pub(crate) ran: bool,
-    /// Whether it passed a run in which its `fn main` was never called.
-    pub(crate) has_uncalled_main: bool,
-    pub(crate) cached: bool,
-    pub(crate) duration: Duration,
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) help: Vec<String>,
-    pub(crate) output: String,
-    pub(crate) prompts: Vec<(Location, bool)>,
-    pub(crate) warnings: Vec<Finding>,
-    pub(crate) is_fragment: bool,
-    /// The flag that grants what the sandbox refused it, if that is why it failed.
-    pub(crate) missing_grant: Option<String>,
-    /// What it showed wherever the document says what it should show, for `--bless`.
-    pub(crate) seen: Vec<BlessCandidate>,
-    /// A block in whose code its failure lies. If that block is broken, this one is only blocked.
-    suspect: Option<usize>,
+/// A job that has been executed.
+#[derive(Clone, Copy)]
+pub(crate) struct Executed<'a> {
+    pub(crate) job: &'a Job,
+    pub(crate) timed: &'a TimedOutcome,
 }
 
-/// What a prompt, or the block itself, showed.
-#[derive(Debug, Clone)]
-pub(crate) struct BlessCandidate {
-    /// `None` for an output fence.
-    pub(crate) prompt: Option<usize>,
-    pub(crate) shown: PromptOutput,
-    /// The message, for a prompt that should panic.
-    pub(crate) panic: Option<String>,
-    pub(crate) is_right: bool,
+/// What the judge makes of the outcomes so far.
+pub(crate) enum Decision {
+    Verdicts(PlatformVerdicts),
+    /// It can only decide once these have been executed too.
+    NeedsJobs(Vec<Arc<Job>>),
 }
 
-impl Judgement {
-    fn new(status: Status) -> Self {
-        Self {
-            status,
-            ran: false,
-            has_uncalled_main: false,
-            cached: false,
-            duration: Duration::ZERO,
-            findings: Vec::new(),
-            help: Vec::new(),
-            output: String::new(),
-            prompts: Vec::new(),
-            warnings: Vec::new(),
-            is_fragment: false,
-            missing_grant: None,
-            seen: Vec::new(),
-            suspect: None,
-        }
-    }
-
-    fn failed(failure: Failure, finding: Finding) -> Self {
-        let mut judgement = Self::new(Status::Passed);
-        judgement.fail(failure, finding);
-        judgement
-    }
-
-    /// Adds a finding. The first gives the reason.
-    fn fail(&mut self, failure: Failure, finding: Finding) {
-        if !matches!(self.status, Status::Failed(_)) {
-            self.status = Status::Failed(failure);
-        }
-        self.findings.push(finding);
-    }
-
-    /// Takes on another failure's findings, placing at `at` those that have no place.
-    fn absorb(&mut self, other: Self, at: Option<&Location>) {
-        let Status::Failed(failure) = other.status else {
-            return;
-        };
-        self.help.extend(other.help);
-        self.missing_grant = self.missing_grant.take().or(other.missing_grant);
-        for finding in other.findings {
-            self.fail(
-                failure,
-                Finding {
-                    at: finding.at.or(at.cloned()),
-                    ..finding
-                },
-            );
-        }
-    }
-
-    /// Why the blocks that are built on this one cannot be judged, if they cannot.
-    fn obstacle(&self) -> Option<Skip> {
-        use Failure::{Compiled, Mismatch, NoCrash, NoWarning, WrongFailure};
-        match self.status {
-            Status::Passed
-            | Status::Failed(Mismatch | NoWarning | NoCrash | Compiled | WrongFailure) => None,
-            Status::Skipped(Skip::Dependency) => Some(Skip::Dependency),
-            Status::Failed(_) | Status::Skipped(_) => Some(Skip::Blocked),
-        }
-    }
-}
-
-/// Where the judge gets more outcomes from, and leaves those worth keeping.
-pub(crate) trait Outcomes {
-    fn obtain(&self, unit: &Unit) -> Result<Done, Error>;
-    fn keep(&self, unit: &Unit, outcome: &Outcome);
-}
-
+/// What became of a group of blocks on one platform.
 #[derive(Debug, Default)]
 pub(crate) struct PlatformVerdicts {
-    pub(crate) judgements: BTreeMap<usize, Judgement>,
+    pub(crate) judgements: BTreeMap<BlockNumber, Judgement>,
     /// Faults in the configuration's own code.
     pub(crate) problems: Vec<Problem>,
+    /// The numbers of the executed jobs that may be cached. A run that has failed may have done so by
+    /// chance, and is made again next time.
+    pub(crate) worth_keeping: Vec<usize>,
 }
 
-/// The programs that end at a prompt, by block and prompt.
-type Probes<'a> = HashMap<(usize, usize), (&'a Unit<'a>, &'a Done)>;
-
+/// The state of one call of [`judge`].
 struct Judge<'a> {
-    outcomes: &'a dyn Outcomes,
+    executed: &'a [Executed<'a>],
+    /// The number among those of each job that an earlier call asked for.
+    further: HashMap<Digest, usize>,
+    /// The jobs that this call asks for.
+    needed: BTreeMap<Digest, Arc<Job>>,
     probes: Probes<'a>,
-    judged: PlatformVerdicts,
-    blamed: Vec<Blame>,
+    verdicts: PlatformVerdicts,
+    blames: Vec<Blame>,
 }
 
-/// A block that failed while it was being run for another's sake.
-struct Blame {
-    block: usize,
-    /// The first block that it was being run for.
-    dependent: usize,
-    failure: Judgement,
-}
-
-/// Judges every case of a lane, given what came of each of its units.
-pub(crate) fn lane(
-    lane: &PlatformPlan,
-    done: &[&Done],
-    outcomes: &dyn Outcomes,
-) -> Result<PlatformVerdicts, Error> {
-    let (probes, units): (Vec<_>, Vec<_>) = lane
-        .units
-        .iter()
-        .zip(done.iter().copied())
-        .partition(|(unit, _)| unit.probe.is_some());
-    let probes = probes.into_iter().filter_map(|(unit, done)| {
-        if !done.is_cached {
-            outcomes.keep(unit, &done.outcome);
-        }
-        Some(((unit.subjects().next()?.0, unit.probe?), (unit, done)))
-    });
+/// `executed` has the plan's own jobs in their order, and then those that earlier calls have asked for.
+pub(crate) fn judge(plan: &PlatformPlan, executed: &[Executed]) -> Decision {
     let mut judge = Judge {
-        outcomes,
-        probes: probes.collect(),
-        judged: PlatformVerdicts::default(),
-        blamed: Vec::new(),
+        executed,
+        further: HashMap::new(),
+        needed: BTreeMap::new(),
+        probes: Probes::default(),
+        verdicts: PlatformVerdicts::default(),
+        blames: Vec::new(),
     };
-    for (&index, admission) in &lane.cases {
+    for (number, further) in executed.iter().enumerate().skip(plan.jobs.len()) {
+        judge.further.insert(Digest::of_value(further.job), number);
+    }
+    for (&block, admission) in &plan.admissions {
+        judge.admission(block, admission);
+    }
+
+    let mut programs = Vec::new();
+    for (number, planned) in plan.jobs.iter().enumerate() {
+        let evidence = Evidence {
+            planned,
+            timed: executed[number].timed,
+            number,
+        };
+        match planned.probe {
+            Some(prompt) => {
+                judge.probes.insert(
+                    Owner::Prompt {
+                        block: planned.first_subject().number,
+                        prompt,
+                    },
+                    evidence,
+                );
+                judge.verdicts.worth_keeping.push(number);
+            }
+            None => programs.push(evidence),
+        }
+    }
+    for stages in programs.chunk_by(|_, next| next.planned.is_later_stage) {
+        judge.stages(stages);
+    }
+
+    if !judge.needed.is_empty() {
+        return Decision::NeedsJobs(judge.needed.into_values().collect());
+    }
+    let programs: Vec<_> = programs.iter().map(|evidence| evidence.planned).collect();
+    blocking::settle(&mut judge.verdicts.judgements, judge.blames, &programs);
+    Decision::Verdicts(judge.verdicts)
+}
+
+impl<'a> Judge<'a> {
+    /// Gives its verdict to a block that needs no job.
+    fn admission(&mut self, block: BlockNumber, admission: &Admission) {
         let judgement = match admission {
-            Admission::Check | Admission::Emptied => continue,
-            Admission::Skip(skip) => Judgement::new(Status::Skipped(*skip)),
+            Admission::Check | Admission::Emptied => return,
+            Admission::Skip(skip) => Judgement::skipped(*skip),
             Admission::Invalid(finding) => Judgement::failed(Failure::Invalid, (**finding).clone()),
         };
-        judge.judged.judgements.insert(index, judgement);
-    }
-    judge.units(&units)?;
-    for blame in std::mem::take(&mut judge.blamed) {
-        judge.settle(blame);
-    }
-    while units.iter().fold(false, |changed, (unit, _)| {
-        judge.block_dependents(unit) | changed
-    }) {}
-    Ok(judge.judged)
-}
-
-impl Judge<'_> {
-    fn record(&mut self, index: usize, mut judgement: Judgement, done: &Done, share: usize) {
-        judgement.cached &= done.is_cached;
-        judgement.duration += done.duration / u32::try_from(share).unwrap_or(u32::MAX);
-        self.judged.judgements.insert(index, judgement);
+        self.verdicts.judgements.insert(block, judgement);
     }
 
-    /// A stage of a chain may need a later member to settle a type or use a name. Its members are then
-    /// judged together with the next stage's.
-    fn units(&mut self, units: &[(&Unit, &Done)]) -> Result<(), Error> {
-        let mut first_waiting = None;
-        for (at, &(mut unit, mut done)) in units.iter().enumerate() {
-            let (widened, its_outcome);
-            if let Some(first) = first_waiting.take() {
-                self.keep_unless_run(unit, done);
-                widened = unit.widened(first)?;
-                its_outcome = self.outcomes.obtain(&widened)?;
-                (unit, done) = (&widened, &its_outcome);
-            }
-            let has_later_stage = units
-                .get(at + 1)
-                .is_some_and(|(next, _)| next.is_later_stage);
-            if has_later_stage && build::needs_later_code(&done.outcome) {
-                self.keep_unless_run(unit, done);
-                first_waiting = unit.subjects().next().map(|(index, _)| index);
-            } else {
-                self.unit(unit, done, None)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Keeps an outcome that gives no verdicts. A run that nobody has judged may have failed by chance.
-    fn keep_unless_run(&self, unit: &Unit, done: &Done) {
-        if !done.is_cached && done.outcome.traces.is_empty() {
-            self.outcomes.keep(unit, &done.outcome);
-        }
-    }
-
-    /// `cut_off` is the broken member that this program was cut short of.
-    fn unit(&mut self, unit: &Unit, done: &Done, cut_off: Option<usize>) -> Result<(), Error> {
-        let count = unit.subjects().count();
-        let mut is_worth_keeping = !done.is_cached;
-        if let Some(rejection) = &done.outcome.rejection {
-            self.rejected(unit, done, rejection, cut_off)?;
-        } else if unit.parts.iter().any(|part| part.is_emptied) {
-            for (index, _) in unit.subjects() {
-                self.record(
-                    index,
-                    Judgement::new(Status::Skipped(Skip::Cfg)),
-                    done,
-                    count,
-                );
-            }
-        } else {
-            let runs = run::Runs::new(unit, &done.outcome);
-            for (index, block) in unit.subjects() {
-                let mut judgement = build::accepted(unit, &done.outcome, index, block);
-                judgement.cached = true;
-                if let Some((owner, failure)) =
-                    runs.judge(index, block, &self.probes, &mut judgement)
-                {
-                    self.blame(unit, owner, failure);
-                }
-                is_worth_keeping &= unit.runs.is_empty() || judgement.status == Status::Passed;
-                self.record(index, judgement, done, count);
-            }
-        }
-        if is_worth_keeping {
-            self.outcomes.keep(unit, &done.outcome);
-        }
-        Ok(())
-    }
-
-    fn blame(&mut self, unit: &Unit, owner: Owner, failure: Judgement) {
-        match (owner.block(), failure.findings.first()) {
-            (Some(block), _) => {
-                let (dependent, _) = unit.subjects().next().expect("a program has a subject");
-                self.blamed.push(Blame {
-                    block,
-                    dependent,
-                    failure,
-                });
-            }
-            (None, Some(finding)) => {
-                let at = finding
-                    .at
-                    .clone()
-                    .unwrap_or_else(crate::workspace::settings::unplaced);
-                self.judged.problems.push(Problem::error(
-                    at,
-                    format!("the configuration's code is broken: {}", finding.message),
-                ));
-            }
-            (None, None) => {}
-        }
-    }
-
-    /// Fails the blamed block, unless it has been seen to run well without its dependent.
-    fn settle(
-        &mut self,
-        Blame {
-            block,
-            dependent,
-            mut failure,
-        }: Blame,
-    ) {
-        let judgements = &mut self.judged.judgements;
-        let Some(own) = judgements
-            .get(&block)
-            .filter(|own| own.status == Status::Passed)
-        else {
-            return;
+    /// The outcome of a job that is not in the plan. If it is not there yet, it is asked for.
+    fn further<'p>(&mut self, planned: &'p PlannedJob<'p>) -> Option<Evidence<'p>>
+    where
+        'a: 'p,
+    {
+        let digest = Digest::of_value(&planned.job);
+        let Some(&number) = self.further.get(&digest) else {
+            self.needed.insert(digest, planned.job.clone());
+            return None;
         };
-        if own.ran {
-            failure.help.push("that code runs well without this block, so something here, such as an `impl`, changes what it does".into());
-            judgements.insert(dependent, failure);
-        } else {
-            judgements.insert(block, failure);
+        Some(Evidence {
+            planned,
+            timed: self.executed[number].timed,
+            number,
+        })
+    }
+
+    /// Judges the stages of one scope's program. Mostly there is only one. A stage may need a later member
+    /// to settle a type or use a name, and its members are then judged together with the next stage's.
+    fn stages(&mut self, stages: &[Evidence]) {
+        let mut first_waiting = None;
+        for (position, &stage) in stages.iter().enumerate() {
+            let widened;
+            let mut evidence = stage;
+            if let Some(first) = first_waiting.take() {
+                self.set_aside(stage);
+                widened = stage.planned.widened(first);
+                let Some(further) = self.further(&widened) else {
+                    return;
+                };
+                evidence = further;
+            }
+
+            if position + 1 < stages.len() && culprit::needs_later_code(evidence.outcome()) {
+                self.set_aside(evidence);
+                first_waiting = Some(evidence.planned.first_subject().number);
+            } else {
+                self.program(evidence, None);
+            }
         }
     }
 
-    /// One subject takes the failure. Those after it are blocked, and those before it are built
-    /// again without it.
+    /// Notes an outcome that gives no verdicts. If it has runs, nobody has seen whether they passed.
+    fn set_aside(&mut self, evidence: Evidence) {
+        if evidence.outcome().traces.is_empty() {
+            self.verdicts.worth_keeping.push(evidence.number);
+        }
+    }
+
+    /// Judges the subjects of one program. `cut_off` is the broken member that it was cut short of.
+    fn program(&mut self, evidence: Evidence, cut_off: Option<BlockNumber>) {
+        let mut has_failed_run = false;
+        match &evidence.outcome().rejection {
+            Some(rejection) => self.rejected(evidence, rejection, cut_off),
+            None => has_failed_run = !self.built(evidence) && !evidence.job().runs.is_empty(),
+        }
+        if !has_failed_run {
+            self.verdicts.worth_keeping.push(evidence.number);
+        }
+    }
+
+    /// Judges the subjects of a program that has built, and gives whether all of them pass.
+    fn built(&mut self, evidence: Evidence) -> bool {
+        let planned = evidence.planned;
+        let count = planned.subjects().count();
+        let is_emptied = planned.parts.iter().any(|part| part.is_emptied);
+        let runs = Runs::new(evidence);
+        let mut all_pass = true;
+        for subject in planned.subjects() {
+            let mut judgement = Judgement::skipped(Skip::Cfg);
+            if !is_emptied {
+                judgement = build::accepted(evidence, subject);
+                judgement.cached = evidence.timed.is_cached;
+                if let Some(fault) = run::judge(&runs, subject, &self.probes, &mut judgement) {
+                    self.blame(planned, fault.owner, fault.failure);
+                }
+            }
+            all_pass &= judgement.status == Status::Passed;
+            judgement.duration += evidence.share_of_time(count);
+            self.verdicts.judgements.insert(subject.number, judgement);
+        }
+        all_pass
+    }
+
+    /// One subject takes the failure. Those after it are blocked, and those before it are built again
+    /// without it.
     fn rejected(
         &mut self,
-        unit: &Unit,
-        done: &Done,
+        evidence: Evidence,
         rejection: &Rejection,
-        cut_off: Option<usize>,
-    ) -> Result<(), Error> {
-        let subjects: Vec<_> = unit.subjects().collect();
-        let culprit = build::culprit(unit, rejection);
-        let at = match culprit {
+        cut_off: Option<BlockNumber>,
+    ) {
+        let subjects: Vec<_> = evidence.planned.subjects().collect();
+        let culprit = culprit::find(evidence);
+        let position = match culprit {
+            // An error in code that the subjects are built on falls to the first of them.
             Some(owner) => subjects
                 .iter()
-                .position(|&(index, _)| Some(index) == owner.block())
+                .position(|own| Some(own.number) == owner.block())
                 .unwrap_or(0),
-            None => self.first_to_break(unit, subjects.len())?,
+            None => match self.first_to_break(evidence.planned, subjects.len()) {
+                Some(position) => position,
+                None => return,
+            },
         };
-        for &(index, _) in &subjects[at..] {
-            self.record(
-                index,
-                Judgement::new(Status::Skipped(Skip::Blocked)),
-                done,
-                subjects.len(),
-            );
+        for subject in &subjects[position..] {
+            let mut blocked = Judgement::skipped(Skip::Blocked);
+            blocked.duration = evidence.share_of_time(subjects.len());
+            self.verdicts.judgements.insert(subject.number, blocked);
         }
-        let (index, block) = subjects[at];
         if culprit == Some(Owner::Config) {
             self.blame(
-                unit,
+                evidence.planned,
                 Owner::Config,
-                build::not_compiling(unit, rejection, Owner::Config),
+                build::not_compiling(evidence, rejection, None),
             );
-            return Ok(());
+            return;
         }
-        let mut judgement = build::rejected(unit, rejection, index, block);
-        judgement.cached = true;
-        // A type that only the missing member would have settled is no fault of this one.
-        let lacks_type = cut_off.filter(|_| build::only_lacks_types(rejection));
-        judgement.suspect = culprit
-            .and_then(Owner::block)
-            .filter(|&other| other != index)
-            .or(lacks_type);
-        self.record(index, judgement, done, 1);
-        if at > 0 {
-            let shorter = unit.truncated(at)?;
-            self.unit(
-                &shorter,
-                &self.outcomes.obtain(&shorter)?,
-                cut_off.or(Some(index)),
-            )?;
+
+        let subject = subjects[position];
+        let mut judgement = build::rejected(evidence, rejection, subject);
+        judgement.cached = evidence.timed.is_cached;
+        judgement.duration = evidence.timed.duration;
+        judgement.suspect = match culprit.and_then(Owner::block) {
+            Some(other) if other != subject.number => Some(other),
+            // A type that only the missing member would have settled is no fault of this one.
+            _ if culprit::only_lacks_types(evidence.outcome()) => cut_off,
+            _ => None,
+        };
+        self.verdicts.judgements.insert(subject.number, judgement);
+
+        if position > 0 {
+            let shorter = evidence.planned.truncated(position);
+            if let Some(further) = self.further(&shorter) {
+                self.program(further, cut_off.or(Some(subject.number)));
+            }
         }
-        Ok(())
     }
 
-    /// For a failure that points nowhere, such as the linker's: found by halving.
-    fn first_to_break(&self, unit: &Unit, count: usize) -> Result<usize, Error> {
-        let (mut sound, mut broken) = (0, count);
+    /// Finds by halving which of `count` subjects causes a failure that points nowhere, such as the linker's.
+    /// Gives `None` while it waits for an outcome.
+    fn first_to_break(&mut self, planned: &PlannedJob, count: usize) -> Option<usize> {
+        let mut sound = 0;
+        let mut broken = count;
         while broken - sound > 1 {
             let middle = usize::midpoint(sound, broken);
-            let builds = self
-                .outcomes
-                .obtain(&unit.truncated(middle)?)?
-                .outcome
+            if self
+                .further(&planned.truncated(middle))?
+                .outcome()
                 .rejection
-                .is_none();
-            *if builds { &mut sound } else { &mut broken } = middle;
+                .is_none()
+            {
+                sound = middle;
+            } else {
+                broken = middle;
+            }
         }
-        Ok(sound)
+        Some(sound)
     }
 
-    /// Skips each subject that is built on something broken. Gives whether it changed any.
-    fn block_dependents(&mut self, unit: &Unit) -> bool {
-        let judgements = &mut self.judged.judgements;
-        let (mut obstacle, mut changed) = (None, false);
-        for part in unit.parts.iter().filter(|part| part.role != Role::Items) {
-            let Some((index, own)) = part
-                .owner()
-                .block()
-                .and_then(|index| Some((index, judgements.get(&index)?)))
-            else {
-                continue;
-            };
-            let suspect = own
-                .suspect
-                .and_then(|other| judgements.get(&other)?.obstacle());
-            let skip = obstacle.or(suspect).filter(|_| part.role == Role::Subject);
-            // A member that is only held up by a later one must not block that one in turn.
-            if skip.is_none() {
-                obstacle = obstacle.or(own.obstacle());
-            }
-            if let Some(skip) = skip.filter(|&skip| own.status != Status::Skipped(skip)) {
-                judgements.insert(
-                    index,
-                    Judgement {
-                        suspect: own.suspect,
-                        ..Judgement::new(Status::Skipped(skip))
-                    },
-                );
-                changed = true;
-            }
+    /// Notes that code which a program is only built on has failed in it.
+    fn blame(&mut self, planned: &PlannedJob, owner: Owner, failure: Judgement) {
+        if let Some(block) = owner.block() {
+            self.blames.push(Blame {
+                block,
+                dependent: planned.first_subject().number,
+                failure,
+            });
+        } else if let Some(finding) = failure.findings.first() {
+            // Code that a caller of the library passed in is in no file.
+            let at = finding
+                .at
+                .clone()
+                .unwrap_or_else(|| Location::start_of(crate::config::FILE_NAME));
+            let message = format!("the configuration's code is broken: {}", finding.message);
+            self.verdicts.problems.push(Problem::error(at, message));
         }
-        changed
     }
 }

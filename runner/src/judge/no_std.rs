@@ -1,6 +1,7 @@
 //! Recognises the errors that only arise because a platform has no `std`.
 
-use crate::{execute::Message, plan::Unit};
+use super::evidence::Evidence;
+use crate::job::Message;
 
 /// What the prelude of `std` has and that of `core` lacks, with its macros.
 #[rustfmt::skip]
@@ -27,11 +28,9 @@ const METHODS: &[&str] = &[
 
 /// Whether a program would not have this error if its platform had `std`. A block that says
 /// `#![no_std]` lacks it everywhere, so there the error is its own.
-pub(super) fn explains(unit: &Unit, error: &Message) -> bool {
-    let mut snippets = unit.parts.iter().flat_map(|part| part.snippets);
-    if unit.environment.target.has_std
-        || snippets.any(|snippet| snippet.shape.mentions.is_freestanding)
-    {
+pub(super) fn explains(evidence: Evidence, error: &Message) -> bool {
+    let mut snippets = evidence.planned.snippets();
+    if evidence.target().has_std || snippets.any(|snippet| snippet.shape.mentions.is_freestanding) {
         return false;
     }
     // rustc puts the name that it could not find between the first backquotes.

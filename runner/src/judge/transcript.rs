@@ -1,312 +1,257 @@
-//! Judges each prompt of a transcript.
+//! Judges each prompt of a transcript. [`judge`] is the entry point.
 
 use std::collections::HashMap;
 
 use dtrun_document::{
-    markdown::{
-        Block,
-        transcript::{
-            Expected, ExpectedFailure, Prompt, PromptOutput, Transcript, is_comment, panic_matches,
-        },
-    },
+    markdown::transcript::{Expected, ExpectedFailure, PromptOutput, is_comment, panic_matches},
     matcher,
 };
 
 use super::{
-    BlessCandidate, Judgement, Probes, build,
-    crash::{self, End},
-    places,
-    run::{Observed, Runs},
+    BlessCandidate, Judgement,
+    build::{self, ExpectedErrors},
+    crash::End,
+    culprit,
+    evidence::{Evidence, Probes},
+    observed::Runs,
+    refusal,
 };
-use crate::{Failure, Finding, Status, execute::Rejection, plan::program::Owner};
+use crate::{
+    Failure, Finding, Skip, Status,
+    job::Rejection,
+    plan::{BlockNumber, NumberedBlock, Owner},
+};
 
-/// `observed` is the transcript's ordinary run, unless it was only compiled.
+/// A prompt that has expected text.
+struct StatedPrompt<'a> {
+    block: BlockNumber,
+    /// Its number in the transcript, from 0.
+    number: usize,
+    expected: &'a Expected,
+}
+
+/// A panic that a prompt should have, and has had.
+#[derive(Clone, Copy)]
+struct Panic<'a> {
+    /// The start that its message should have.
+    stated: &'a str,
+    actual: &'a str,
+}
+
+/// Does nothing for a block that is no transcript.
 pub(super) fn judge(
     runs: &Runs,
-    observed: Option<&Observed>,
-    index: usize,
-    transcript: &Transcript,
+    subject: NumberedBlock,
     probes: &Probes,
     judgement: &mut Judgement,
 ) {
-    let steps = observed.map_or(&[][..], |observed| observed.steps_of(index));
-    let shown: HashMap<_, _> = steps
-        .iter()
-        .filter_map(|&(owner, shown)| {
-            if let Owner::Prompt(_, number) = owner {
-                Some((number, shown))
-            } else {
-                None
-            }
-        })
-        .collect();
-    // From the prompt at which the run ended, nothing is known.
-    let known = match observed.and_then(|observed| observed.last) {
-        Some(Owner::Prompt(block, number)) if block == index => number,
-        Some(Owner::Block(block)) if block == index => 0,
-        _ => transcript.prompts.len(),
+    let Some(transcript) = subject.block.valid_transcript() else {
+        return;
     };
-    for (number, prompt) in transcript.prompts[..known].iter().enumerate() {
-        let findings = judgement.findings.len();
-        if prompt.failure().is_none() {
-            check_compiles_so_far(probes, (index, number), judgement);
+    let block = subject.number;
+    let observed = runs.for_block(subject.block);
+    let mut outputs = HashMap::new();
+    let mut finished_prompts = transcript.prompts.len();
+    if let Some(observed) = observed {
+        for own in observed.steps_of(block) {
+            outputs.insert(own.owner, &own.step.output);
         }
-        match (&prompt.expected, prompt.failure()) {
-            (Some(expected), Some(ExpectedFailure::Error(code, text))) => {
-                check_error(
-                    probes,
-                    (index, number),
-                    expected,
-                    code.as_slice(),
-                    text,
-                    judgement,
-                );
+        // From the prompt at which the run ended, nothing is known.
+        match observed.last {
+            Some(Owner::Prompt {
+                block: last,
+                prompt,
+            }) if last == block => finished_prompts = prompt,
+            Some(Owner::Block(last)) if last == block => finished_prompts = 0,
+            _ => {}
+        }
+    }
+
+    for (number, prompt) in transcript.prompts[..finished_prompts].iter().enumerate() {
+        let owner = Owner::Prompt {
+            block,
+            prompt: number,
+        };
+        let findings_before = judgement.findings.len();
+        if prompt.failure().is_none()
+            && let Some(&probe) = probes.get(&owner)
+        {
+            check_compiles_so_far(probe, block, judgement);
+        }
+
+        let stated = prompt.expected.as_ref().map(|expected| StatedPrompt {
+            block,
+            number,
+            expected,
+        });
+        match (stated, prompt.failure()) {
+            (Some(stated), Some(ExpectedFailure::Error(code, text))) => {
+                let message = if text.is_empty() {
+                    None
+                } else {
+                    Some(text.as_str())
+                };
+                let expected = ExpectedErrors {
+                    owner,
+                    codes: code.as_slice(),
+                    message,
+                };
+                stated.check_error(probes[&owner], &expected, judgement);
             }
+            // Only errors can be checked in a transcript that was not run.
             _ if observed.is_none() => continue,
-            (Some(expected), Some(ExpectedFailure::Panic(start))) => {
-                check_panic(runs, (index, number), expected, start, judgement);
+            (Some(stated), Some(ExpectedFailure::Panic(start))) => {
+                stated.check_panic(runs, start, judgement);
             }
-            (Some(expected), None) => {
-                let shown = shown.get(&number).copied().cloned().unwrap_or_default();
-                check_text(number, expected, shown, None, judgement);
+            (Some(stated), None) => {
+                let shown = outputs.get(&owner).copied().cloned().unwrap_or_default();
+                stated.check_text(shown, None, judgement);
             }
             (None, _) => {}
         }
-        judgement.prompts.extend(
-            prompt
-                .at
-                .clone()
-                .map(|at| (at, judgement.findings.len() == findings)),
-        );
-    }
-}
-
-/// The prompt whose code was running when the run ended.
-pub(super) fn running_prompt<'b>(observed: &Observed, block: &'b Block) -> Option<&'b Prompt> {
-    let Owner::Prompt(_, number) = observed.last? else {
-        return None;
-    };
-    block.valid_transcript()?.prompts.get(number)
-}
-
-/// A transcript that exits early has not shown its later prompts to be right.
-pub(super) fn check_finished(
-    observed: &Observed,
-    index: usize,
-    block: &Block,
-    judgement: &mut Judgement,
-) {
-    if block.transcript.is_some()
-        && observed
-            .steps_of(index)
-            .last()
-            .is_none_or(|&(owner, _)| owner != Owner::End(index))
-    {
-        let at = running_prompt(observed, block).and_then(|prompt| prompt.at.clone());
-        judgement.fail(
-            Failure::Crashed,
-            Finding::new(
-                "this prompt ends the program before the transcript is over",
-                at,
-            ),
-        );
-    }
-}
-
-/// `panic` is the start that the panic's message should have, and its message.
-fn check_text(
-    number: usize,
-    expected: &Expected,
-    shown: PromptOutput,
-    panic: Option<(&str, &str)>,
-    judgement: &mut Judgement,
-) {
-    let wrong_panic = panic.filter(|(start, message)| !panic_matches(start, message));
-    // What a prompt prints before it panics need not be stated.
-    let is_stated = panic.is_none()
-        || expected
-            .text
-            .lines()
-            .any(|line| !line.trim().is_empty() && !is_comment(line));
-    let is_text_right = !is_stated || matcher::prompt_matches(&expected.text, &shown);
-    if !is_text_right {
-        let stated: Vec<_> = expected
-            .text
-            .lines()
-            .filter(|line| !is_comment(line))
-            .collect();
-        let diff = matcher::diff(
-            &stated.join("\n"),
-            &matcher::mend_prompt(&expected.text, &shown),
-        );
-        let finding = Finding::new(
-            format!("prompt {} shows something else", number + 1),
-            expected.at.clone(),
-        );
-        judgement.fail(
-            Failure::Mismatch,
-            Finding {
-                diff: Some(diff),
-                ..finding
-            },
-        );
-    } else if let Some((start, message)) = wrong_panic {
-        let finding = Finding::new(
-            format!("prompt {} panics with another message", number + 1),
-            expected.at.clone(),
-        );
-        judgement.fail(
-            Failure::WrongFailure,
-            Finding {
-                diff: Some(matcher::diff(start, message)),
-                ..finding
-            },
-        );
-    }
-    let shown = if is_stated {
-        shown
-    } else {
-        PromptOutput::default()
-    };
-    let panic = panic.map(|(_, message)| message.to_owned());
-    judgement.seen.push(BlessCandidate {
-        prompt: Some(number),
-        shown,
-        panic,
-        is_right: is_text_right && wrong_panic.is_none(),
-    });
-}
-
-fn check_panic(
-    runs: &Runs,
-    (index, number): (usize, usize),
-    expected: &Expected,
-    start: &str,
-    judgement: &mut Judgement,
-) {
-    let owner = Owner::Prompt(index, number);
-    let Some(observed) = runs
-        .for_prompt(owner)
-        .filter(|observed| observed.last == Some(owner))
-    else {
-        let message = format!(
-            "prompt {} was not reached when the earlier prompts were run again for it",
-            number + 1
-        );
-        return judgement.fail(Failure::Crashed, Finding::new(message, expected.at.clone()));
-    };
-    match crash::end(runs.unit, observed.trace, &observed.run.limits) {
-        End::Success => judgement.fail(
-            Failure::NoCrash,
-            Finding::new(
-                format!("expected prompt {} to panic, but it does not", number + 1),
-                expected.at.clone(),
-            ),
-        ),
-        End::Limit(limit) => judgement.absorb(*limit, expected.at.as_ref()),
-        End::Crash(mut crash)
-            if !crash.is_panic
-                || crash::is_refusal(&crash.message)
-                    && (start.is_empty() || !panic_matches(start, &crash.message)) =>
-        {
-            crash.at = crash.at.or(expected.at.clone());
-            crash::report(
-                runs.unit,
-                observed.trace,
-                &crash,
-                Failure::WrongFailure,
-                &format!("prompt {} to panic by itself", number + 1),
-                judgement,
-            );
-        }
-        End::Crash(crash) => {
-            let shown = observed
-                .steps_of(index)
-                .last()
-                .map(|&(_, shown)| shown.clone())
-                .unwrap_or_default();
-            check_text(
-                number,
-                expected,
-                shown,
-                Some((start, &crash.message)),
-                judgement,
-            );
+        if let Some(at) = &prompt.at {
+            judgement
+                .prompts
+                .push((at.clone(), judgement.findings.len() == findings_before));
         }
     }
 }
 
-/// If an `impl` follows this prompt, the transcript up to here must compile without it.
-fn check_compiles_so_far(probes: &Probes, key: (usize, usize), judgement: &mut Judgement) {
-    let Some((unit, done)) = probes.get(&key) else {
-        return;
-    };
-    judgement.cached &= done.is_cached;
-    judgement.duration += done.duration;
-    if let Some(rejection) = &done.outcome.rejection
-        && !build::needs_later_code(&done.outcome)
+/// If an `impl` follows a prompt, the transcript up to there must compile without it.
+fn check_compiles_so_far(probe: Evidence, block: BlockNumber, judgement: &mut Judgement) {
+    count_work(probe, judgement);
+    if let Some(rejection) = &probe.outcome().rejection
+        && !culprit::needs_later_code(probe.outcome())
         && judgement.status != Status::Failed(Failure::CompileError)
     {
-        judgement.absorb(
-            build::not_compiling(unit, rejection, Owner::Block(key.0)),
-            None,
-        );
+        judgement.absorb(build::not_compiling(probe, rejection, Some(block)), None);
     }
 }
 
-fn check_error(
-    probes: &Probes,
-    key: (usize, usize),
-    expected: &Expected,
-    codes: &[String],
-    text: &str,
-    judgement: &mut Judgement,
-) {
-    let (unit, done) = probes[&key];
-    judgement.cached &= done.is_cached;
-    judgement.duration += done.duration;
-    let prompt = key.1 + 1;
-    match &done.outcome.rejection {
-        None => judgement.fail(
-            Failure::Compiled,
-            Finding::new(
-                format!("expected prompt {prompt} not to compile, but it does"),
-                expected.at.clone(),
-            ),
-        ),
-        Some(rejection)
-            if build::lacks_dependency(unit, rejection) && judgement.status == Status::Passed =>
+/// Counts the building of a probe as work that was done for its transcript.
+fn count_work(probe: Evidence, judgement: &mut Judgement) {
+    judgement.cached &= probe.timed.is_cached;
+    judgement.duration += probe.timed.duration;
+}
+
+impl StatedPrompt<'_> {
+    /// What messages call it.
+    fn name(&self) -> String {
+        format!("prompt {}", self.number + 1)
+    }
+
+    fn finding(&self, message: String) -> Finding {
+        Finding::new(message, self.expected.at.clone())
+    }
+
+    /// Compares what the prompt showed, and its panic if it should have one, with the text under it.
+    fn check_text(&self, shown: PromptOutput, panic: Option<Panic>, judgement: &mut Judgement) {
+        let text = &self.expected.text;
+        let stated_lines: Vec<_> = text.lines().filter(|line| !is_comment(line)).collect();
+        // What a prompt prints before it panics need not be stated.
+        let is_stated = panic.is_none() || stated_lines.iter().any(|line| !line.trim().is_empty());
+
+        let mut is_right = true;
+        if is_stated && !matcher::prompt_matches(text, &shown) {
+            let mut finding = self.finding(format!("{} shows something else", self.name()));
+            finding.diff = Some(matcher::diff(
+                &stated_lines.join("\n"),
+                &matcher::mend_prompt(text, &shown),
+            ));
+            judgement.fail(Failure::Mismatch, finding);
+            is_right = false;
+        } else if let Some(panic) = panic
+            && !panic_matches(panic.stated, panic.actual)
         {
-            judgement.status = Status::Skipped(crate::Skip::Dependency);
+            let mut finding = self.finding(format!("{} panics with another message", self.name()));
+            finding.diff = Some(matcher::diff(panic.stated, panic.actual));
+            judgement.fail(Failure::WrongFailure, finding);
+            is_right = false;
         }
-        Some(Rejection::Errors(errors)) => {
-            let is_own = |owner| owner == Owner::Prompt(key.0, key.1);
-            if let Some(complaint) = build::wrong_error(
-                unit,
-                errors,
-                is_own,
-                codes,
-                Some(text).filter(|text| !text.is_empty()),
-            ) {
-                let mut finding = places::finding(unit, &errors[0]);
-                finding.message.insert_str(
-                    0,
-                    &format!("expected prompt {prompt} to fail to compile {complaint}, but the error is: "),
+        judgement.seen.push(BlessCandidate {
+            prompt: Some(self.number),
+            shown: if is_stated {
+                shown
+            } else {
+                PromptOutput::default()
+            },
+            panic: panic.map(|panic| panic.actual.to_owned()),
+            is_right,
+        });
+    }
+
+    /// Judges a prompt that should panic with a message that starts with `stated`, by the run made for it.
+    fn check_panic(&self, runs: &Runs, stated: &str, judgement: &mut Judgement) {
+        let name = self.name();
+        let owner = Owner::Prompt {
+            block: self.block,
+            prompt: self.number,
+        };
+        let observed = match runs.for_prompt(owner) {
+            Some(observed) if observed.last == Some(owner) => observed,
+            _ => {
+                let message = format!(
+                    "{name} was not reached when the earlier prompts were run again for it"
                 );
-                judgement.fail(
-                    Failure::WrongFailure,
-                    Finding {
-                        at: expected.at.clone(),
-                        ..finding
-                    },
-                );
+                return judgement.fail(Failure::Crashed, self.finding(message));
             }
-        }
-        Some(rejection) => {
-            judgement.absorb(
-                build::not_compiling(unit, rejection, Owner::Block(key.0)),
-                expected.at.as_ref(),
+        };
+        let mut crash = match observed.end() {
+            End::Crash(crash) => crash,
+            End::Limit(failure) => return judgement.absorb(*failure, self.expected.at.as_ref()),
+            End::Success => {
+                let message = format!("expected {name} to panic, but it does not");
+                return judgement.fail(Failure::NoCrash, self.finding(message));
+            }
+        };
+
+        let is_stated = !stated.is_empty() && panic_matches(stated, &crash.message);
+        if !crash.is_panic || (refusal::is_in(&crash.message) && !is_stated) {
+            crash.place_by_default(self.expected.at.as_ref());
+            return crash.report(
+                Failure::WrongFailure,
+                &format!("{name} to panic by itself"),
+                judgement,
             );
+        }
+        let shown = match observed.steps_of(self.block).last() {
+            Some(own) => own.step.output.clone(),
+            None => PromptOutput::default(),
+        };
+        self.check_text(
+            shown,
+            Some(Panic {
+                stated,
+                actual: &crash.message,
+            }),
+            judgement,
+        );
+    }
+
+    /// Judges a prompt that should not compile, by the program that ends with it.
+    fn check_error(&self, probe: Evidence, expected: &ExpectedErrors, judgement: &mut Judgement) {
+        count_work(probe, judgement);
+        let name = self.name();
+        let Some(rejection) = &probe.outcome().rejection else {
+            let message = format!("expected {name} not to compile, but it does");
+            return judgement.fail(Failure::Compiled, self.finding(message));
+        };
+        if culprit::lacks_dependency(probe) && judgement.status == Status::Passed {
+            judgement.status = Status::Skipped(Skip::Dependency);
+            return;
+        }
+        let Rejection::Errors(errors) = rejection else {
+            let failure = build::not_compiling(probe, rejection, Some(self.block));
+            return judgement.absorb(failure, self.expected.at.as_ref());
+        };
+        if let Some(complaint) = expected.complaint(probe) {
+            let mut finding = probe.finding(&errors[0]);
+            finding.message = format!(
+                "expected {name} to fail to compile {complaint}, but the error is: {}",
+                finding.message
+            );
+            finding.at.clone_from(&self.expected.at);
+            judgement.fail(Failure::WrongFailure, finding);
         }
     }
 }

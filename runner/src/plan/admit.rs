@@ -1,19 +1,15 @@
 //! Decides, before anything is compiled, whether a block is to be checked on a platform.
 
-use dtrun_document::{
-    input_limits,
-    markdown::{Block, directive::Name},
-    rust::syntax::Snippet,
-};
-use dtrun_targets::Target;
+use dtrun_document::{input_limits, markdown::Block, rust::syntax::Snippet};
+use dtrun_targets::{CfgSet, Target};
 
-use super::AnalyzedDocument;
-use crate::{
-    Error, Expect, Finding, Problem, Skip, config::platforms::is_for, workspace::project::BuildEnv,
-};
+use super::{AnalyzedDocument, BlockNumber, analyzed::is_wholly_conditional};
+use crate::{Expect, Finding, Location, Skip, config::platforms::is_for, job::BuildEnv};
 
+/// What is to become of a block on a platform.
 #[derive(Debug, Clone)]
 pub(crate) enum Admission {
+    /// A job decides it.
     Check,
     /// `#[cfg]` removes all that it does. It is skipped, provided that the rest of it compiles.
     Emptied,
@@ -23,124 +19,106 @@ pub(crate) enum Admission {
 }
 
 impl Admission {
-    pub(super) fn invalid(message: impl Into<String>, at: Option<crate::Location>) -> Self {
+    pub(super) fn invalid(message: impl Into<String>, at: Option<Location>) -> Self {
         Self::Invalid(Box::new(Finding::new(message, at)))
     }
 }
 
-/// What can be said without the platform's build.
-pub(super) fn without_build(block: &Block, target: &Target) -> Option<Skip> {
+/// Why a block is skipped, as far as that can be said without the platform's libraries.
+pub(super) fn skip_by_directives(block: &Block, target: &Target) -> Option<Skip> {
     let directives = &block.directives;
+    if let Some(names) = &directives.platforms
+        && !is_for(names, target)
+    {
+        return Some(Skip::Platform);
+    }
     // The test harness needs `std`, and without it no test would even be compiled.
-    if directives
-        .platforms
-        .as_ref()
-        .is_some_and(|names| !is_for(names, target))
-        || directives.test_harness && !target.has_std
-    {
-        Some(Skip::Platform)
-    } else if block.expect == Expect::Skipped
-        || directives
-            .ignored_targets
-            .iter()
-            .any(|part| target.triple.contains(part))
-    {
-        Some(Skip::Ignored)
-    } else {
-        None
+    if directives.test_harness && !target.has_std {
+        return Some(Skip::Platform);
     }
-}
-
-pub(super) fn admit(
-    material: &AnalyzedDocument,
-    index: usize,
-    environment: &BuildEnv,
-) -> Result<Admission, Error> {
-    let block = material.block(index);
-    let is_off = |feature: &Name| !environment.build.features.contains(&feature.text);
-    if let Some(skip) = without_build(block, &environment.target) {
-        return Ok(Admission::Skip(skip));
-    } else if block.directives.features.iter().flatten().any(is_off) {
-        return Ok(Admission::Skip(Skip::Feature));
-    } else if !block.gaps.is_empty() {
-        return Ok(Admission::Skip(Skip::Blocked));
-    } else if let Some(Err(invalid)) = &block.transcript {
-        return Ok(Admission::invalid(&invalid.message, invalid.at.clone()));
-    }
-
-    let snippets = &material.snippets[index];
-    if snippets.iter().any(|snippet| snippet.shape.is_too_deep) {
-        return Ok(Admission::invalid(
-            format!(
-                "its brackets nest deeper than the limit of {}",
-                input_limits::NESTING
-            ),
-            None,
-        ));
-    }
-    let ([Snippet { code, shape }], None) = (&snippets[..], &block.transcript) else {
-        return Ok(Admission::Check);
-    };
-
-    let may_vanish = !shape.conditions.is_empty()
-        && shape
-            .conditions
-            .iter()
-            .all(|conditions| !conditions.is_empty());
-    if may_vanish || !shape.crate_conditions.is_empty() {
-        let cfg = environment.cfg()?;
-        // `rustc --print cfg` does not know that this block is built with `--test`.
-        let is_off = |conditions: &Vec<String>| {
-            conditions
-                .iter()
-                .any(|c| cfg.rules_out(c) && !(block.directives.test_harness && c.contains("test")))
-        };
-        if is_off(&shape.crate_conditions) {
-            return Ok(Admission::Skip(Skip::Cfg));
-        }
-        if may_vanish && shape.conditions.iter().all(is_off) {
-            return Ok(Admission::Emptied);
-        }
-    }
-    Ok(match shape.stray_main {
-        Some(at) if block.expect != Expect::FailsCompile && !block.directives.test_harness => {
-            Admission::invalid(
-                "this `fn main` is never called, because the block also has statements at its top level; \
-             move them into `main`, or remove a stray `;` after an item",
-                code.location(at..at + "fn main".len()),
-            )
-        }
-        _ => Admission::Check,
-    })
-}
-
-/// Warnings about code that a block holds but that is never tested.
-pub(crate) fn warnings(material: &AnalyzedDocument, index: usize) -> Vec<Problem> {
-    let block = material.block(index);
-    let mut found = Vec::new();
-    for Snippet { code, shape } in &material.snippets[index] {
-        if let Some(at) = shape.mentions.test
-            && !block.directives.test_harness
-        {
-            let message = "`#[test]` functions are left out of this block; add `test_harness` to its fence to run them";
-            found.push(
-                Problem::warning(block.location(), message)
-                    .inside_at(code.location(at..at + "#[test]".len())),
-            );
-        }
-    }
-    for name in block
-        .directives
-        .files
+    let ignores_target = directives
+        .ignored_targets
         .iter()
-        .flatten()
-        .filter(|name| super::staging::listed(material, block, &name.text).is_empty())
+        .any(|part| target.triple.contains(part));
+    if block.expect == Expect::Skipped || ignores_target {
+        return Some(Skip::Ignored);
+    }
+    None
+}
+
+/// Looks at a block by itself. Its scope may yet block it.
+pub(super) fn admit(
+    document: &AnalyzedDocument,
+    number: BlockNumber,
+    env: &BuildEnv,
+    cfg: Option<&CfgSet>,
+) -> Admission {
+    let block = document.block(number);
+    if let Some(skip) = skip_by_directives(block, env.target()) {
+        return Admission::Skip(skip);
+    }
+    for feature in block.directives.features.iter().flatten() {
+        if !env.libraries().features.contains(&feature.text) {
+            return Admission::Skip(Skip::Feature);
+        }
+    }
+    if !block.gaps.is_empty() {
+        return Admission::Skip(Skip::Blocked);
+    }
+    if let Some(Err(invalid)) = &block.transcript {
+        return Admission::invalid(&invalid.message, invalid.at.clone());
+    }
+    if document
+        .snippets(number)
+        .iter()
+        .any(|snippet| snippet.shape.is_too_deep)
     {
         let message = format!(
-            "`{}` names no visible file; hidden and git-ignored files are never copied",
-            name.text
+            "its brackets nest deeper than the limit of {}",
+            input_limits::NESTING
         );
-        found.push(Problem::warning(block.location(), message).inside_at(Some(name.at.clone())));
+        return Admission::invalid(message, None);
     }
-    found
+    match document.plain_code(number) {
+        Some(snippet) => admit_code(block, snippet, cfg),
+        None => Admission::Check,
+    }
+}
+
+/// Looks at the code of a block that is no transcript.
+fn admit_code(block: &Block, snippet: &Snippet, cfg: Option<&CfgSet>) -> Admission {
+    let shape = &snippet.shape;
+    if let Some(cfg) = cfg {
+        if is_off(&shape.crate_conditions, block, cfg) {
+            return Admission::Skip(Skip::Cfg);
+        }
+        if is_wholly_conditional(snippet)
+            && shape.conditions.iter().all(|own| is_off(own, block, cfg))
+        {
+            return Admission::Emptied;
+        }
+    }
+    if let Some(start) = shape.stray_main
+        && block.expect != Expect::FailsCompile
+        && !block.directives.test_harness
+    {
+        return Admission::invalid(
+            "this `fn main` is never called, because the block also has statements at its top level; \
+             move them into `main`, or remove a stray `;` after an item",
+            snippet.code.location(start..start + "fn main".len()),
+        );
+    }
+    Admission::Check
+}
+
+/// Whether one of these `cfg` predicates is sure to be false.
+fn is_off(conditions: &[String], block: &Block, cfg: &CfgSet) -> bool {
+    for condition in conditions {
+        // `rustc --print cfg` does not know that this block is built with `--test`.
+        let may_be_on_for_tests = block.directives.test_harness && condition.contains("test");
+        if cfg.rules_out(condition) && !may_be_on_for_tests {
+            return true;
+        }
+    }
+    false
 }

@@ -1,116 +1,151 @@
-//! Turns blocks into cases, and cases into the programs that decide them.
+//! The second stage: from a document's blocks to the [jobs](crate::job) that decide them.
 //!
-//! Blocks that can affect each other form a [`BlockGroup`]. On each platform a cluster has a
-//! [`PlatformPlan`], which holds a case for each block and the [`Unit`]s to compile and run.
+//! An [`AnalyzedDocument`] falls into groups of blocks that can affect each other. For each group and
+//! platform, [`PlatformPlan::new`] decides which blocks are checked, and makes a [`PlannedJob`] for each
+//! program. Planning starts no process and reads no file.
 
 mod admit;
-mod lane;
+mod analyzed;
+mod batching;
+mod part;
 mod partial;
-pub(crate) mod program;
-mod staging;
-mod unit;
+mod planned_job;
+mod program;
+mod runs;
+mod scopes;
+#[cfg(test)]
+pub(crate) mod tests;
 
-use std::sync::Arc;
-
-use dtrun_document::{
-    markdown::{Block, Document, directive::Scope},
-    rust::syntax::Snippet,
-};
-use rayon::prelude::*;
-
-use crate::{
-    config::Grant,
-    workspace::{project::PackageContext, settings::Settings},
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
 
-pub(crate) use admit::{Admission, warnings};
-pub(crate) use lane::PlatformPlan;
-pub(crate) use staging::Staged;
-pub(crate) use unit::{Batching, Run, Unit};
+use dtrun_targets::{CfgSet, Target};
 
-/// A document, with its code analysed and the settings that apply to it.
-pub(crate) struct AnalyzedDocument<'a> {
-    /// The number of the document in the run.
-    pub(crate) number: usize,
-    pub(crate) document: &'a Document,
-    pub(crate) package_context: &'a Arc<PackageContext>,
-    pub(crate) settings: &'a Settings,
-    pub(crate) grant: Grant,
-    /// For each block: its code, or that of each prompt.
-    pub(crate) snippets: Vec<Vec<Snippet>>,
-    pub(crate) predef: Vec<Snippet>,
-    pub(crate) bindings: Vec<Snippet>,
-}
+pub(crate) use self::{
+    admit::Admission,
+    analyzed::{AnalyzedDocument, DocumentSettings, PackageFeatures},
+    part::{BlockNumber, NumberedBlock, Owner, Part, Role},
+    planned_job::PlannedJob,
+};
+use crate::{Problem, Skip, job::BuildEnv};
 
-/// Blocks that are judged together, with a lane for each platform.
+/// Blocks that can affect each other, and so are judged together.
 pub(crate) struct BlockGroup<'a> {
-    pub(crate) material: &'a AnalyzedDocument<'a>,
-    pub(crate) blocks: Vec<usize>,
-    pub(crate) lanes: Vec<PlatformPlan<'a>>,
+    pub(crate) document: &'a AnalyzedDocument<'a>,
+    pub(crate) blocks: Vec<BlockNumber>,
+    /// A plan for each platform on which one of the blocks was asked for.
+    pub(crate) plans: Vec<PlatformPlan<'a>>,
 }
 
-impl<'a> AnalyzedDocument<'a> {
+/// What has been built for a document on one platform.
+pub(crate) enum Libraries<'a> {
+    /// All that its blocks need.
+    Built {
+        env: &'a Arc<BuildEnv>,
+        /// The options that are set there. They must be given if the document [needs them](AnalyzedDocument::needs_cfg).
+        cfg: Option<&'a CfgSet>,
+    },
+    /// Nothing, because of these errors or because no block is for the platform.
+    Missing(Vec<Problem>),
+}
+
+/// What is to be done for a group of blocks on one platform.
+pub(crate) struct PlatformPlan<'a> {
+    pub(crate) target: &'a Target,
+    /// Whether blocks are run there, and not only compiled.
+    pub(crate) runs: bool,
+    pub(crate) admissions: BTreeMap<BlockNumber, Admission>,
+    /// The blocks whose verdicts were asked for. The others are only here to be built on.
+    pub(crate) wanted: BTreeSet<BlockNumber>,
+    /// Each comes after those that decide the blocks which it is built on.
+    pub(crate) jobs: Vec<PlannedJob<'a>>,
+    /// The broken libraries and includes that block some of the blocks.
+    pub(crate) obstacles: Vec<Problem>,
+}
+
+impl<'a> PlatformPlan<'a> {
+    /// Plans the `blocks` of one group, as far as that is needed for those that are `wanted`.
     pub(crate) fn new(
-        number: usize,
-        document: &'a Document,
-        package_context: &'a Arc<PackageContext>,
-        settings: &'a Settings,
+        document: &'a AnalyzedDocument<'a>,
+        blocks: &[BlockNumber],
+        wanted: BTreeSet<BlockNumber>,
+        target: &'a Target,
+        libraries: Libraries,
     ) -> Self {
-        let analyse = |block: &Block| match &block.transcript {
-            _ if block.expect == crate::Expect::Skipped => Vec::new(),
-            Some(Ok(transcript)) => transcript
-                .prompts
-                .iter()
-                .map(|prompt| Snippet::lenient(&prompt.code))
-                .collect(),
-            Some(Err(_)) => Vec::new(),
-            None => vec![Snippet::new(block.code.clone())],
+        let mut plan = Self {
+            target,
+            runs: false,
+            admissions: BTreeMap::new(),
+            wanted,
+            jobs: Vec::new(),
+            obstacles: Vec::new(),
         };
-        let library = package_context
-            .package
-            .as_ref()
-            .map(|package| package.library_name.as_str());
-        Self {
-            number,
-            document,
-            package_context,
-            settings,
-            grant: settings.grant_for(&document.file.path),
-            snippets: document.blocks.par_iter().map(analyse).collect(),
-            predef: settings.predef.iter().map(Snippet::lenient).collect(),
-            bindings: settings
-                .bindings_for(document, library)
-                .map(Snippet::lenient)
-                .collect(),
+        match libraries {
+            Libraries::Built { env, cfg } => plan.add_jobs(document, blocks, env, cfg),
+            Libraries::Missing(errors) => {
+                plan.obstacles = errors;
+                for &number in blocks {
+                    let skip = admit::skip_by_directives(document.block(number), target);
+                    plan.admissions
+                        .insert(number, Admission::Skip(skip.unwrap_or(Skip::Blocked)));
+                }
+            }
+        }
+        plan
+    }
+
+    fn add_jobs(
+        &mut self,
+        document: &'a AnalyzedDocument<'a>,
+        blocks: &[BlockNumber],
+        env: &Arc<BuildEnv>,
+        cfg: Option<&CfgSet>,
+    ) {
+        self.runs = env.target().runs();
+        for &number in blocks {
+            self.admissions
+                .insert(number, admit::admit(document, number, env, cfg));
+            if let Some(gap) = document.block(number).gaps.first() {
+                self.obstacles.push(gap.problem.clone());
+            }
+        }
+
+        let programs = scopes::programs(document, &mut self.admissions);
+        for parts in needed_programs(programs, &self.wanted) {
+            for probe in partial::probes(&parts) {
+                self.jobs.push(PlannedJob::new(
+                    document,
+                    env,
+                    probe.parts,
+                    Some(probe.prompt),
+                ));
+            }
+            for (number, stage) in partial::stages(parts).into_iter().enumerate() {
+                let mut job = PlannedJob::new(document, env, stage, None);
+                job.is_later_stage = number > 0;
+                self.jobs.push(job);
+            }
         }
     }
+}
 
-    pub(crate) fn block(&self, index: usize) -> &'a Block {
-        &self.document.blocks[index]
-    }
-
-    /// Whether the block is there for the document's later transcripts.
-    fn is_module_block(&self, index: usize) -> bool {
-        self.block(index).transcript.is_none()
-            && matches!(&self.snippets[index][..], [only] if only.shape.is_only_modules())
-    }
-
-    /// The blocks of each cluster: all together if any can see another, else each by itself.
-    pub(crate) fn clusters(&self) -> Vec<Vec<usize>> {
-        let blocks = &self.document.blocks;
-        let has_transcripts = blocks.iter().any(|block| block.transcript.is_some());
-        let is_seen = |index: usize| {
-            let directives = &blocks[index].directives;
-            directives.setup
-                || directives
-                    .scope
-                    .as_ref()
-                    .is_some_and(|scope| *scope != Scope::Isolated)
-                || has_transcripts && self.is_module_block(index)
-        };
-        if (0..blocks.len()).any(is_seen) {
-            return vec![(0..blocks.len()).collect()];
+/// The programs that decide a wanted block, or a block that such a program is built on.
+fn needed_programs<'a>(
+    mut programs: Vec<Vec<Part<'a>>>,
+    wanted: &BTreeSet<BlockNumber>,
+) -> Vec<Vec<Part<'a>>> {
+    let mut needed = BTreeSet::new();
+    for parts in &programs {
+        if decides_any(parts, wanted) {
+            needed.extend(parts.iter().filter_map(Part::number));
         }
-        (0..blocks.len()).map(|index| vec![index]).collect()
     }
+    programs.retain(|parts| decides_any(parts, &needed));
+    programs
+}
+
+fn decides_any(parts: &[Part], blocks: &BTreeSet<BlockNumber>) -> bool {
+    part::subjects(parts).any(|subject| blocks.contains(&subject.number))
 }

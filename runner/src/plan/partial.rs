@@ -3,30 +3,38 @@
 //! Braces hide most of a later block from an earlier one. They cannot hide an `impl`, which holds in
 //! the whole crate, nor a prompt that is meant not to compile.
 
-use dtrun_document::{markdown::transcript::ExpectedFailure, rust::syntax::EarlierCode};
-
-use crate::{
-    Expect,
-    plan::program::{Part, Role},
+use dtrun_document::{
+    markdown::transcript::{ExpectedFailure, Transcript},
+    rust::syntax::EarlierCode,
 };
+
+use super::{Part, Role};
+use crate::Expect;
+
+/// A program that ends with one prompt of a transcript, and is only compiled.
+pub(super) struct Probe<'a> {
+    /// The transcript is the last of these.
+    pub(super) parts: Vec<Part<'a>>,
+    pub(super) prompt: usize,
+}
 
 /// Splits a chain before each member whose `impl`s could change what the members before it mean.
 /// Each stage decides its own members, and is built on those of the stages before.
 pub(super) fn stages(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
     let mut stages = Vec::new();
     let mut earlier_code = EarlierCode::default();
-    for at in 0..parts.len() {
-        let part = parts[at];
+    for position in 0..parts.len() {
+        let part = parts[position];
         let impls: Vec<_> = part
             .snippets
             .iter()
             .map(|snippet| &snippet.shape.impls)
             .collect();
         let reaches_back = earlier_code.add(&impls);
-        let follows_subject = at > 0 && parts[at - 1].role == Role::Subject;
+        let follows_subject = position > 0 && parts[position - 1].role == Role::Subject;
         if reaches_back && follows_subject && !part.is_flat {
-            stages.push(parts[..at].to_vec());
-            for earlier in &mut parts[..at] {
+            stages.push(parts[..position].to_vec());
+            for earlier in &mut parts[..position] {
                 *earlier = earlier.with_subject_as(Role::Scope);
             }
         }
@@ -35,51 +43,62 @@ pub(super) fn stages(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
     stages
 }
 
-/// Each prompt with which a transcript must also be compiled as its last, with the parts that lead up
-/// to it. Such a prompt either should not compile, or is followed by an `impl` that it must not see.
-pub(super) fn probes<'a>(parts: &[Part<'a>]) -> Vec<(Vec<Part<'a>>, usize)> {
+/// A probe for each prompt that should not compile, and for each that is followed by an `impl` which it
+/// must not see.
+pub(super) fn probes<'a>(parts: &[Part<'a>]) -> Vec<Probe<'a>> {
     let mut probes = Vec::new();
     let mut earlier_code = EarlierCode::default();
-    for (at, part) in parts.iter().enumerate() {
-        let is_checked = part.role == Role::Subject
-            && part
-                .block
-                .is_some_and(|(_, block)| block.expect != Expect::FailsCompile);
-        let transcript = part.transcript().filter(|_| is_checked);
+    for (position, part) in parts.iter().enumerate() {
         let mut last_ordinary_prompt = None;
-        for (number, snippet) in part.snippets.iter().enumerate() {
+        for (prompt, snippet) in part.snippets.iter().enumerate() {
             let reaches_back = earlier_code.add(&[&snippet.shape.impls]);
-            let Some(transcript) = transcript else {
+            let Some(transcript) = transcript_to_check(part) else {
                 continue;
             };
-            let failure = transcript.prompts[number].failure();
-            if matches!(failure, Some(ExpectedFailure::Error(..))) {
-                probes.push((leading_up_to(parts, at), number));
+            let failure = transcript.prompts[prompt].failure();
+            if matches!(failure, Some(ExpectedFailure::Error { .. })) {
+                probes.push(probe(parts, position, prompt));
                 continue;
             }
             if reaches_back && let Some(earlier) = last_ordinary_prompt.take() {
-                probes.push((leading_up_to(parts, at), earlier));
+                probes.push(probe(parts, position, earlier));
             }
             if failure.is_none() {
-                last_ordinary_prompt = Some(number);
+                last_ordinary_prompt = Some(prompt);
             }
         }
     }
     probes
 }
 
-/// The parts that the one at `last` sees, and then that one as the only subject.
-fn leading_up_to<'a>(parts: &[Part<'a>], last: usize) -> Vec<Part<'a>> {
+/// The part's transcript, if the program is to judge it prompt by prompt.
+fn transcript_to_check<'a>(part: &Part<'a>) -> Option<&'a Transcript> {
+    let block = part.subject()?.block;
+    if block.expect == Expect::FailsCompile {
+        None
+    } else {
+        block.valid_transcript()
+    }
+}
+
+/// The transcript at `position` is the probe's only subject, after all that it sees.
+fn probe<'a>(parts: &[Part<'a>], position: usize, prompt: usize) -> Probe<'a> {
     let mut seen = Vec::new();
-    for earlier in &parts[..last] {
+    for earlier in &parts[..position] {
         seen.push(earlier.with_subject_as(Role::Scope));
     }
-    for later in parts[last + 1..].iter().take_while(|later| later.is_flat) {
+    for later in parts[position + 1..]
+        .iter()
+        .take_while(|later| later.is_flat)
+    {
         seen.push(later.with_subject_as(Role::Items));
     }
     seen.push(Part {
         is_flat: false,
-        ..parts[last]
+        ..parts[position]
     });
-    seen
+    Probe {
+        parts: seen,
+        prompt,
+    }
 }

@@ -12,7 +12,7 @@ use dtrun_targets::{Build, Platform, Target};
 use rayon::prelude::*;
 
 use super::{
-    BuildEnv, BuildRequest, MANIFEST, PackageContext, Project, library_docs::LibraryDocs,
+    BuildRequest, MANIFEST, PackageContext, PreparedPlatform, Project, library_docs::LibraryDocs,
     platform_build::PlatformBuild, unversioned::UnversionedLibraries, workspaces::MemberId,
 };
 use crate::{Error, Location, Problem, Severity};
@@ -23,8 +23,6 @@ pub(crate) struct Builds {
     /// The targets of the run, in the order in which they were first asked for.
     pub(crate) targets: Vec<Arc<Target>>,
     by_platform: HashMap<Platform, Built>,
-    /// How many environments there are on all platforms. It is also the id of the next.
-    environment_count: usize,
     /// Libraries that do not build, and dev-dependencies that are left out.
     pub(crate) problems: Vec<Problem>,
 }
@@ -33,7 +31,7 @@ pub(crate) struct Builds {
 #[derive(Default)]
 struct Built {
     /// By [`PackageContext::id`]. One is missing where a library does not build.
-    environments: HashMap<usize, BuildEnv>,
+    prepared: HashMap<usize, PreparedPlatform>,
     docs: HashMap<MemberId, LibraryDocs>,
     /// The libraries that do not build, each with its error among the problems.
     broken: HashMap<MemberId, Problem>,
@@ -43,14 +41,14 @@ struct Built {
 impl Builds {
     /// What a context's blocks are compiled with. If it was asked for and there is none,
     /// [`Self::errors`] says why.
-    pub(crate) fn environment(
+    pub(crate) fn prepared(
         &self,
         package_context: &PackageContext,
         platform: &Platform,
-    ) -> Option<&BuildEnv> {
+    ) -> Option<&PreparedPlatform> {
         self.by_platform
             .get(platform)?
-            .environments
+            .prepared
             .get(&package_context.id)
     }
 
@@ -145,7 +143,11 @@ impl Builds {
         }
 
         // A broken library only blocks its own documents, unless nothing at all can be checked.
-        if self.environment_count == 0 {
+        if self
+            .by_platform
+            .values()
+            .all(|built| built.prepared.is_empty())
+        {
             for problem in &self.problems {
                 if problem.severity == Severity::Error {
                     return Err(Error::Build(problem.message.clone()));
@@ -155,7 +157,7 @@ impl Builds {
         Ok(())
     }
 
-    /// Gives each context its environment. A context goes without one only if an error says why.
+    /// Prepares each context for a platform. A context is left out only if an error says why.
     fn record(&mut self, project: &Project, build: PlatformBuild) -> Result<(), Error> {
         let target = &build.target;
         let built = self.by_platform.entry(target.platform.clone()).or_default();
@@ -181,10 +183,8 @@ impl Builds {
         for request in &build.requests {
             let context = &request.package_context;
             if let Some(libraries) = build.libraries_of(context) {
-                let id = self.environment_count;
-                let environment = BuildEnv::new(id, project, context, target.clone(), libraries)?;
-                built.environments.insert(context.id, environment);
-                self.environment_count += 1;
+                let prepared = PreparedPlatform::new(project, context, target.clone(), libraries)?;
+                built.prepared.insert(context.id, prepared);
             }
         }
 

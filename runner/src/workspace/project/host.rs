@@ -11,11 +11,7 @@ use dtrun_sandbox::{Cancel, Jail, WorkDir};
 use dtrun_targets::Toolchain;
 
 use super::MANIFEST;
-use crate::{
-    Config, Error,
-    files::paths,
-    workspace::settings::{FILE_NAME, Trust},
-};
+use crate::{Config, Error, config::FILE_NAME, files::paths, workspace::settings::Trust};
 
 /// This variable caps the Landlock ABI, to show how dtrun does on an older kernel.
 const ABI_CAP: &str = "DTRUN_LANDLOCK_ABI";

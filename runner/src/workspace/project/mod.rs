@@ -3,7 +3,6 @@
 //! [`Project::open`] finds it. [`Project::package_context`] then says what the documents in a folder
 //! are compiled against, and [`Builds::add`] has cargo build that for each platform.
 
-mod build_env;
 mod build_request;
 mod builds;
 mod cargo_runs;
@@ -12,6 +11,7 @@ mod library_docs;
 mod member_settings;
 mod package_context;
 mod platform_build;
+mod prepared;
 mod selection;
 mod targets;
 mod unversioned;
@@ -34,11 +34,11 @@ use crate::{
 };
 
 pub(crate) use self::{
-    build_env::BuildEnv,
     build_request::BuildRequest,
     builds::Builds,
     host::Host,
     package_context::PackageContext,
+    prepared::PreparedPlatform,
     visible_members::{PageCode, may_include},
     workspaces::MemberId,
 };

@@ -7,9 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{limits_table, values};
-use crate::{Error, Expect, Location, Problem, config::limits::ConfiguredLimits};
-
-pub(crate) const NAME: &str = "dtrun.toml";
+use crate::{Error, Expect, Problem, config::limits::ConfiguredLimits};
 
 /// One `dtrun.toml`. Its paths and globs are relative to its folder. The default is an empty file.
 #[derive(Debug, Default, Deserialize)]
@@ -129,9 +127,4 @@ fn with_suggestion(message: &str) -> String {
         return values::unknown_key(key, quoted);
     }
     message.to_owned()
-}
-
-/// The place that is reported for code which a caller of the library passed in.
-pub(crate) fn unplaced() -> Location {
-    Location::start_of(NAME)
 }

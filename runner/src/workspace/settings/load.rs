@@ -12,9 +12,10 @@ use dtrun_document::text::{Edition, MappedText};
 use dtrun_targets::Features;
 use globset::{Glob, GlobMatcher};
 
-use super::{Binding, FILE_NAME, Settings, file::ConfigFile, grants::Grants, has_file};
+use super::{Binding, Settings, file::ConfigFile, grants::Grants, has_file};
 use crate::{
     Config, Error,
+    config::FILE_NAME,
     config::{Stage, limits, platforms},
     files::{Checkout, Globs},
 };
@@ -70,7 +71,6 @@ impl Settings {
             links_ignore: link_globs(&file.links_ignore)?,
             format: file.format,
             isolate: config.isolate || file.isolate,
-            no_jail: config.no_jail,
             no_run: config.no_run,
             jobs: config.jobs.or(file.jobs.map(NonZeroUsize::get)),
             cache_dir: match (&config.cache_dir, &file.cache_dir) {

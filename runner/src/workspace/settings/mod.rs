@@ -24,13 +24,11 @@ use globset::GlobMatcher;
 use self::{file::PlatformTable, grants::Grants};
 use crate::{
     Expect, Grant,
+    config::FILE_NAME,
     files::{Globs, paths},
 };
 
-pub(crate) use self::{
-    file::{NAME as FILE_NAME, unplaced},
-    load::Trust,
-};
+pub(crate) use self::load::Trust;
 
 /// What the documents under one `dtrun.toml` are checked with.
 #[derive(Debug)]
@@ -64,7 +62,6 @@ pub(crate) struct Settings {
     pub(crate) format: bool,
     /// Whether every block is built by itself.
     pub(crate) isolate: bool,
-    pub(crate) no_jail: bool,
     pub(crate) jobs: Option<usize>,
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) run_limits: dtrun_sandbox::Limits,

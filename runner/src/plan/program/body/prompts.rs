@@ -5,80 +5,105 @@ use dtrun_document::{
     rust::syntax::{Kind, Snippet},
 };
 
-use super::Writer;
-use crate::plan::program::{Owner, Part, Role};
+use super::{
+    Writer,
+    statements::{before_tail, tail_statement},
+};
+use crate::plan::{Owner, Part, Role};
 
-impl<'r> Writer<'_, 'r> {
+/// What becomes of the value of a prompt's last expression.
+#[derive(Clone, Copy)]
+enum Value {
+    Shown,
+    Dropped,
+}
+
+impl<'a> Writer<'_, 'a> {
+    /// With a `probe`, the program ends at that prompt.
     pub(super) fn transcript(
         &mut self,
-        part: &Part<'r>,
+        part: &Part<'a>,
         transcript: &Transcript,
         probe: Option<usize>,
     ) {
-        let Some((index, _)) = part.block else { return };
+        let block = part.number().expect("a transcript is a block");
         let is_checked = part.role == Role::Subject && probe.is_none();
-        self.mark(part.owner());
+        self.start_step(part.owner());
         for (number, (prompt, snippet)) in transcript.prompts.iter().zip(part.snippets).enumerate()
         {
-            let owner = Owner::Prompt(index, number);
-            self.program.own(Some(owner));
+            let owner = Owner::Prompt {
+                block,
+                prompt: number,
+            };
+            self.set_owner(owner);
+            if probe == Some(number) {
+                self.open_brace();
+                self.prompt(snippet, Value::Dropped);
+                return;
+            }
             match prompt.failure() {
-                _ if probe == Some(number) => {
-                    self.open();
-                    return self.prompt(snippet, false);
-                }
-                // It runs in a run of its own, so it leaves no trace, and needs no unwinding.
-                Some(ExpectedFailure::Panic(_)) if is_checked => {
-                    let step = self.program.steps.len();
-                    self.push(&format!("#[allow(unconditional_panic, arithmetic_overflow)] {{ if __dtrun::_selected({step}) {{"));
-                    self.mark(owner);
-                    // Nothing is built on this prompt, so it needs no checkpoints.
-                    let outer_checkpoint = self.last_checkpoint.take();
-                    self.prompt(snippet, false);
-                    self.last_checkpoint = outer_checkpoint;
-                    self.push("__dtrun::_exit(0) } }");
-                }
-                Some(_) => {}
                 None => {
-                    // Only an item needs braces of its own to be redefined; a `let` shadows.
+                    // Only an item needs braces of its own to be redefined, since a `let` shadows.
                     if snippet
                         .shape
                         .statements
                         .iter()
                         .any(|statement| statement.kind != Kind::Action)
                     {
-                        self.open();
+                        self.open_brace();
                     }
-                    self.mark(owner);
-                    self.prompt(snippet, is_checked && prompt.expected.is_some());
+                    self.start_step(owner);
+                    let is_shown = is_checked && prompt.expected.is_some();
+                    self.prompt(
+                        snippet,
+                        if is_shown {
+                            Value::Shown
+                        } else {
+                            Value::Dropped
+                        },
+                    );
                 }
+                Some(ExpectedFailure::Panic { .. }) if is_checked => {
+                    self.panicking_prompt(snippet, owner);
+                }
+                // A prompt that fails leaves nothing for later ones to use.
+                Some(_) => {}
             }
         }
-        self.program.own(Some(part.owner()));
-        self.mark(Owner::End(index));
+        self.set_owner(part.owner());
+        self.start_step(Owner::End(block));
     }
 
-    /// The last expression is borrowed, so that looking at a variable does not move it.
-    fn prompt(&mut self, snippet: &'r Snippet, shows_value: bool) {
-        let tail = snippet.shape.tail.as_ref();
-        self.statements(
-            snippet,
-            tail.map_or(usize::MAX, |tail| tail.range.start),
-            |_| true,
-        );
-        match tail {
-            Some(tail) if shows_value => {
-                let statement = snippet
-                    .shape
-                    .statements
-                    .last()
-                    .expect("a last expression is a statement");
-                self.with_room(snippet, statement, |writer| {
-                    writer.around("__dtrun::_show(&&(", snippet, &tail.range, "));");
-                });
+    /// Such a prompt runs only in a run of its own. So it leaves no trace, and needs no unwinding.
+    fn panicking_prompt(&mut self, snippet: &'a Snippet, owner: Owner) {
+        let step = self.program.map.steps.len();
+        self.push("#[allow(unconditional_panic, arithmetic_overflow)] { ");
+        self.push(&format!("if __dtrun::_selected({step}) {{"));
+        self.start_step(owner);
+        // Nothing is built on this prompt, so it needs no checkpoints.
+        let outer_checkpoint = self.last_checkpoint.take();
+        self.prompt(snippet, Value::Dropped);
+        self.last_checkpoint = outer_checkpoint;
+        self.push("__dtrun::_exit(0) } }");
+    }
+
+    fn prompt(&mut self, snippet: &'a Snippet, value: Value) {
+        for statement in before_tail(snippet) {
+            self.statement_in_function(snippet, statement);
+        }
+        self.note_imports(snippet);
+
+        let Some(tail) = &snippet.shape.tail else {
+            return;
+        };
+        match value {
+            // The value is borrowed, so that looking at a variable does not move it.
+            Value::Shown => {
+                let opening = self.open_room(snippet, tail_statement(snippet));
+                self.copy_between("__dtrun::_show(&&(", snippet, tail.range.clone(), "));");
+                self.close_room(opening, snippet, tail_statement(snippet));
             }
-            Some(tail) => self.discard(snippet, tail),
-            None => {}
+            Value::Dropped => self.discard(snippet, tail),
         }
     }
 }

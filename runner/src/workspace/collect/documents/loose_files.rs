@@ -12,9 +12,10 @@ use dtrun_targets::CfgSet;
 use super::items::{DocumentedItem, ItemMerger};
 use crate::{
     Error,
+    job::BuildEnv,
     workspace::{
         collect::rust_sources::RustSource,
-        project::{BuildEnv, Builds, PackageContext},
+        project::{Builds, PackageContext},
     },
 };
 
@@ -22,7 +23,7 @@ use crate::{
 /// compiler's stead.
 struct PackageOnPlatform<'a> {
     package_context: &'a PackageContext,
-    environment: &'a BuildEnv,
+    env: &'a BuildEnv,
     cfg: &'a CfgSet,
 }
 
@@ -36,8 +37,8 @@ impl Surroundings for PackageOnPlatform<'_> {
 
     fn variable(&self, name: &str) -> Option<&str> {
         let (_, value) = self
-            .environment
-            .build
+            .env
+            .libraries()
             .env
             .iter()
             .rfind(|(own, _)| own == name)?;
@@ -110,25 +111,22 @@ fn in_file<'a>(
     // Where the package does not build, the docs of the first platform where it does are reported as blocked.
     let mut blocked_platforms = Vec::new();
     for target in &builds.targets {
-        if builds
-            .environment(package_context, &target.platform)
-            .is_none()
-        {
+        if builds.prepared(package_context, &target.platform).is_none() {
             blocked_platforms.push(target.platform.clone());
         }
     }
 
     let mut merger = ItemMerger::new(package_context);
     for target in &builds.targets {
-        let Some(environment) = builds.environment(package_context, &target.platform) else {
+        let Some(prepared) = builds.prepared(package_context, &target.platform) else {
             continue;
         };
         let mut platforms = vec![target.platform.clone()];
         platforms.append(&mut blocked_platforms);
         let surroundings = PackageOnPlatform {
             package_context,
-            environment,
-            cfg: environment.cfg()?,
+            env: &prepared.env,
+            cfg: prepared.cfg()?,
         };
         let items = doc_comments::of_file(file, &surroundings).map_err(Error::Parse)?;
         for (number, docs) in items.into_iter().enumerate() {

@@ -14,12 +14,7 @@ use super::{
 use crate::{
     Error,
     files::{self, paths},
-    workspace::{
-        book,
-        collect::Lines,
-        project::Project,
-        settings::{self, Settings},
-    },
+    workspace::{book, collect::Lines, project::Project, settings::Settings},
 };
 
 /// The characters that make an entry of `sources` a glob, unless a file has that very name.
@@ -170,7 +165,7 @@ impl Sources {
             }
         }
         if !has_match {
-            let file = asker.settings.root.join(settings::FILE_NAME);
+            let file = asker.settings.root.join(crate::config::FILE_NAME);
             return Err(Error::NoSources(format!(
                 "the source `{entry}` of {} matches no Markdown or Rust file",
                 project.own_checkout().shown(&file).display()

@@ -5,10 +5,15 @@
 //! can pass for one. The module's names start with `_`, which keeps it free of warnings under any
 //! lints, and it is valid in every edition.
 
-use std::hash::{BuildHasher, RandomState};
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::LazyLock,
+};
 
 use dtrun_sandbox::{SERVER_SOURCE, wasm::Interface};
 use dtrun_targets::{Execution, Target};
+
+use crate::files::Digest;
 
 /// How the harness reaches dtrun.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,23 +65,16 @@ impl Ticket {
     /// Runs the program numbered `entry` in its batch, with the step `selected` that is otherwise
     /// passed over, and stops on reaching `stop`.
     pub(crate) fn new(entry: usize, selected: Option<usize>, stop: Option<usize>) -> Self {
-        let number = |value: Option<usize>| {
-            value
-                .and_then(|value| u32::try_from(value).ok())
-                .unwrap_or(u32::MAX)
-        };
-        let random = RandomState::new().hash_one(entry);
-        let key = [0, 32].map(|shift| {
-            (random >> shift & 0xffff_ffff)
-                .try_into()
-                .unwrap_or_default()
-        });
+        // The standard library seeds each `RandomState` from the system's randomness.
+        let random = RandomState::new().hash_one(entry).to_le_bytes();
+        let (halves, _) = random.as_chunks();
+        let key = [u32::from_le_bytes(halves[0]), u32::from_le_bytes(halves[1])];
         let words = [
             key[0],
             key[1],
-            number(Some(entry)),
-            number(selected),
-            number(stop),
+            word(Some(entry)),
+            word(selected),
+            word(stop),
         ];
         Self {
             key,
@@ -84,6 +82,7 @@ impl Ticket {
         }
     }
 
+    /// What the program is given on standard input.
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -94,12 +93,21 @@ impl Ticket {
     }
 }
 
+/// A number as the harness reads it. No step or program has the greatest number, so that means none.
+fn word(number: Option<usize>) -> u32 {
+    match number.map(u32::try_from) {
+        Some(Ok(word)) => word,
+        Some(Err(_)) | None => u32::MAX,
+    }
+}
+
 /// Sends what a block prints to the host, on [`Channel::Imports`].
-pub(super) const PRINT_MACROS: &str = "\
+pub(crate) const PRINT_MACROS: &str = "\
 #[allow(unused_macros)] macro_rules! print { ($($text:tt)*) => { $crate::__dtrun::_write(1, ::std::format_args!($($text)*)) } }
 #[allow(unused_macros)] macro_rules! println { () => { print!(\"\\n\") }; ($($text:tt)*) => { print!(\"{}\\n\", ::std::format_args!($($text)*)) } }
 ";
 
+/// What every program may use.
 const COMMON: &str = r"
 use ::std::fmt::Debug;
 pub(crate) struct _Error;
@@ -109,6 +117,7 @@ pub(crate) fn _any<T>() -> T { ::std::hint::black_box(::std::option::Option::Non
 pub(crate) fn _keep(text: &str) { let _ = ::std::hint::black_box(text); }
 ";
 
+/// Stand-ins for a program that is only compiled.
 const NOT_RUN: &str = r"
 impl<E: Debug> ::std::convert::From<E> for _Error { fn from(_: E) -> _Error { _Error } }
 pub(crate) fn _enter() {}
@@ -119,6 +128,7 @@ pub(crate) fn _show(_: &dyn Debug) {}
 pub(crate) fn _exit(_: i32) -> ! { loop {} }
 ";
 
+/// Reading the ticket, and writing records.
 const RUN: &str = r#"
 use ::std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 static _TICKET: [AtomicU32; 5] = [AtomicU32::new(0), AtomicU32::new(0), AtomicU32::new(!0), AtomicU32::new(0), AtomicU32::new(0)];
@@ -168,6 +178,7 @@ pub(crate) fn _show(value: &dyn Debug) {
 }
 "#;
 
+/// Input and output on [`Channel::Streams`] and [`Channel::Served`].
 const STREAMS: &str = r#"
 fn _read(bytes: &mut [u8]) { if !_serve(bytes) { let _ = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); } }
 fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
@@ -177,8 +188,10 @@ fn _flush() { #[cfg(target_family = "wasm")] let _ = ::std::io::Write::flush(&mu
 pub(crate) fn _exit(status: i32) -> ! { ::std::process::exit(status) }
 "#;
 
+/// What takes the place of the server.
 const NOT_SERVED: &str = "fn _serve(_: &mut [u8]) -> bool { false }";
 
+/// Input and output on [`Channel::Imports`].
 const IMPORTS: &str = r#"
 #[link(wasm_import_module = "dtrun")]
 unsafe extern "C" {
@@ -195,50 +208,85 @@ fn _flush() {}
 pub(crate) fn _exit(status: i32) -> ! { exit(status); loop {} }
 "#;
 
+/// Ends a run as the value of a block's own `main` says.
 const FINISH: &str = r"
 pub(crate) fn _finish<T: ::std::process::Termination>(result: T) {
     if result.report() != ::std::process::ExitCode::SUCCESS { _exit(1) }
 }
 ";
 
-/// The module's source. In a batch the root `main` starts the run, so `_enter` has nothing to do.
-/// `allow` is an error under a `forbid`, so there it relies on being free of warnings.
-pub(super) fn source(channel: Channel, has_std: bool, is_batch: bool, forbids: bool) -> String {
-    let enter = if is_batch {
-        "pub(crate) fn _enter() {}"
-    } else {
-        "pub(crate) fn _enter() -> _Guard { let _ = _start(); _Guard }"
-    };
-    let parts: &[&str] = match channel {
-        Channel::None if has_std => &[NOT_RUN, FINISH],
-        Channel::None => &[NOT_RUN, "pub(crate) fn _finish<T>(_: T) {}"],
-        Channel::Streams => &[RUN, FINISH, STREAMS, NOT_SERVED, enter],
-        Channel::Served => &[RUN, FINISH, STREAMS, SERVER_SOURCE, enter],
-        Channel::Imports => &[RUN, FINISH, IMPORTS, enter],
-    };
-    let allowance = match (forbids, channel) {
-        (false, _) => "#[allow(warnings, unused, unsafe_code, redundant_imports, trivial_casts)]",
-        (true, Channel::Imports) => "#[allow(unsafe_code)]",
-        (true, _) => "",
-    };
-    let module = format!("\n{allowance} mod __dtrun {{{COMMON}{}}}\n", parts.concat());
-    if has_std {
-        module
-    } else {
-        module.replace("::std::", "::core::")
+/// The kind of harness that a crate needs.
+pub(super) struct Harness {
+    pub(super) channel: Channel,
+    pub(super) has_std: bool,
+    pub(super) is_batch: bool,
+    /// Whether the crate may have a `forbid`, under which an `allow` is an error.
+    pub(super) forbids_lints: bool,
+}
+
+impl Harness {
+    /// The source of the module.
+    pub(super) fn source(&self) -> String {
+        // In a batch the root `main` starts the run, so `_enter` has nothing to do.
+        let enter = if self.is_batch {
+            "pub(crate) fn _enter() {}"
+        } else {
+            "pub(crate) fn _enter() -> _Guard { let _ = _start(); _Guard }"
+        };
+        let parts: &[&str] = match self.channel {
+            Channel::None if self.has_std => &[NOT_RUN, FINISH],
+            Channel::None => &[NOT_RUN, "pub(crate) fn _finish<T>(_: T) {}"],
+            Channel::Streams => &[RUN, FINISH, STREAMS, NOT_SERVED, enter],
+            Channel::Served => &[RUN, FINISH, STREAMS, SERVER_SOURCE, enter],
+            Channel::Imports => &[RUN, FINISH, IMPORTS, enter],
+        };
+        let module = format!(
+            "\n{} mod __dtrun {{{COMMON}{}}}\n",
+            self.allowance(),
+            parts.concat()
+        );
+        if self.has_std {
+            module
+        } else {
+            module.replace("::std::", "::core::")
+        }
+    }
+
+    /// Where it cannot allow lints, the module relies on being free of warnings.
+    fn allowance(&self) -> &'static str {
+        if !self.forbids_lints {
+            "#[allow(warnings, unused, unsafe_code, redundant_imports, trivial_casts)]"
+        } else if self.channel == Channel::Imports {
+            "#[allow(unsafe_code)]"
+        } else {
+            ""
+        }
     }
 }
 
-/// Every text here, for the cache's key: a change to the harness can change an outcome.
-pub(crate) fn all_text() -> String {
-    [
-        COMMON,
-        NOT_RUN,
-        RUN,
-        STREAMS,
-        SERVER_SOURCE,
-        IMPORTS,
-        FINISH,
-    ]
-    .concat()
+/// Lets the harness import its host's functions, which `forbid(unsafe_code)` would reject. The text
+/// keeps its length.
+pub(super) fn admit_imports(root: String, channel: Channel) -> String {
+    if channel == Channel::Imports {
+        root.replace("forbid(unsafe_code)", "deny  (unsafe_code)")
+    } else {
+        root
+    }
 }
+
+/// A digest of every text here. The harness is part of every job, so it is part of every key.
+pub(crate) static DIGEST: LazyLock<Digest> = LazyLock::new(|| {
+    Digest::of(
+        [
+            COMMON,
+            NOT_RUN,
+            RUN,
+            STREAMS,
+            NOT_SERVED,
+            SERVER_SOURCE,
+            IMPORTS,
+            FINISH,
+        ]
+        .concat(),
+    )
+});

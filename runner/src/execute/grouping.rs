@@ -1,0 +1,164 @@
+//! Decides which jobs share a call of rustc. [`into_batches`] is the entry point.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use dtrun_document::text::Edition;
+use dtrun_targets::Emit;
+use tracing::debug;
+
+use super::Task;
+use crate::{
+    Grant,
+    files::Digest,
+    job::{Batching, Job},
+};
+
+/// Below this weight, starting another rustc costs more than it saves.
+const SMALLEST_BATCH: usize = 6_000;
+/// Above this, rustc's memory and the cost of a rebuild grow for no gain.
+const LARGEST_BATCH: usize = 400_000;
+/// What a program weighs beyond the bytes of its source.
+const WEIGHT_OF_A_MODULE: usize = 200;
+
+/// What jobs must have in common to be one crate.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CrateSettings<'a> {
+    env: Digest,
+    should_fail: bool,
+    edition: Edition,
+    header: String,
+    grant: &'a Grant,
+}
+
+impl<'a> CrateSettings<'a> {
+    fn of(job: &'a Job) -> Self {
+        Self {
+            env: job.env.digest(),
+            should_fail: matches!(job.batching, Batching::IfItFails(_)),
+            edition: job.edition,
+            header: job.source.header_text(),
+            grant: &job.grant,
+        }
+    }
+}
+
+/// Deals tasks into batches that keep so many cores busy, the largest first. A task that must be built
+/// alone is a batch of one.
+pub(super) fn into_batches<'t>(tasks: &[&'t Task], cores: usize) -> Vec<Vec<&'t Task>> {
+    let mut sociable = Vec::new();
+    let mut lone = Vec::new();
+    for &task in tasks {
+        if let Batching::Never(reason) = task.job.batching {
+            debug!(block = ?task, reason, "a block is built alone");
+            lone.push(vec![task]);
+        } else {
+            sociable.push(task);
+        }
+    }
+
+    let total = weight(&sociable);
+    let rounds = total.div_ceil(LARGEST_BATCH * cores).max(1);
+    let share = (total / (cores * rounds)).max(SMALLEST_BATCH);
+    let mut batches = Vec::new();
+    for compatible in grouped(&sociable, CrateSettings::of) {
+        for group in by_what_crates_lend(&compatible) {
+            batches.extend(split(group, share));
+        }
+    }
+    batches.append(&mut lone);
+    batches.sort_by_cached_key(|batch| Reverse(weight(batch)));
+    batches
+}
+
+/// Groups of tasks that name just the same libraries.
+pub(super) fn by_named_crates<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
+    grouped(tasks, |job| &job.named_crates)
+}
+
+/// rustc loads and links only the crates that a program names, but in a batch those of all programs.
+/// This keeps programs apart where that could give one of them something that it lacks alone.
+fn by_what_crates_lend<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
+    let first = &tasks[0].job;
+    let exact = by_named_crates(tasks);
+    // Any crate's `impl`s can make a type ambiguous, and that error would satisfy `compile_fail`.
+    if exact.len() == 1 || matches!(first.batching, Batching::IfItFails(_)) {
+        return exact;
+    }
+    if tasks.iter().all(|task| task.job.emit() == Emit::Object) {
+        return vec![tasks.to_vec()];
+    }
+    // Files that an untrusted build has written are not opened outside the jail.
+    if first.env.is_untrusted {
+        return exact;
+    }
+
+    let mut names = BTreeSet::new();
+    for group in &exact {
+        names.extend(group[0].job.named_crates.iter().map(String::as_str));
+    }
+    let lenders = first
+        .env
+        .libraries()
+        .libraries_with_global_effects(&names, first.env.target());
+    let groups = grouped(tasks, |job| {
+        let mut files: BTreeSet<&PathBuf> = BTreeSet::new();
+        for name in &job.named_crates {
+            files.extend(&lenders[name.as_str()]);
+        }
+        files
+    });
+    if groups.len() > 1 {
+        debug!(
+            groups = groups.len(),
+            ?lenders,
+            "blocks are kept apart, since some name crates with global effects"
+        );
+    }
+    groups
+}
+
+/// Deals tasks that can share a crate into batches of about the weight `share`.
+fn split(mut tasks: Vec<&Task>, share: usize) -> Vec<Vec<&Task>> {
+    // Programs that are only compiled go together, so that their batch needs no linking.
+    // One that sleeps goes first, to do that while the others work.
+    tasks.sort_by_cached_key(|task| {
+        (
+            task.job.emit() == Emit::Object,
+            !task.job.source.text.contains("sleep("),
+        )
+    });
+
+    let total = weight(&tasks);
+    let count = ((total + share / 2) / share).max(1);
+    let mut batches = vec![Vec::new(); count];
+    let mut dealt = 0;
+    for task in tasks {
+        // A task goes to the batch in which its middle lies.
+        let own = weight(&[task]);
+        batches[(dealt + own / 2) * count / total].push(task);
+        dealt += own;
+    }
+    batches.retain(|batch| !batch.is_empty());
+    batches
+}
+
+/// A rough measure of how long rustc takes over these programs.
+fn weight(tasks: &[&Task]) -> usize {
+    tasks
+        .iter()
+        .map(|task| task.job.source.text.len() + WEIGHT_OF_A_MODULE)
+        .sum()
+}
+
+/// Groups of tasks whose jobs have the same key.
+fn grouped<'t, K: Ord>(tasks: &[&'t Task], key: impl Fn(&'t Job) -> K) -> Vec<Vec<&'t Task>> {
+    let mut groups: BTreeMap<K, Vec<_>> = BTreeMap::new();
+    for &task in tasks {
+        groups.entry(key(&task.job)).or_default().push(task);
+    }
+    groups.into_values().collect()
+}
