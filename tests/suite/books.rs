@@ -1,9 +1,10 @@
-//! mdBooks.
+//! mdBooks: their includes, their `book.toml`, and the package that their chapters see.
 
 use dtrun_tests::Project;
 
 use crate::project;
 
+/// A book with this text as its first chapter, and a listing whose assertion fails at line 4.
 fn book(chapter: &str) -> Project {
     project()
         .file("book.toml", "[book]\nsrc = \"pages\"\n[rust]\nedition = \"2021\"")
@@ -14,20 +15,24 @@ fn book(chapter: &str) -> Project {
         .file("listing.rs", "fn main() {\n    // ANCHOR: body\n    let gen = 1;\n    assert_eq!(gen, 2);\n    // ANCHOR_END: body\n}\n")
 }
 
+/// A fence around one line. With the blank line after it, it takes four lines.
+fn fence(info: &str, line: &str) -> String {
+    format!("```{info}\n{line}\n```\n\n")
+}
+
 #[test]
 fn errors_are_located_in_the_included_file() {
-    let fence = |directive| format!("```rust\n{{{{#{directive}}}}}\n```\n\n");
-    let forms = [
-        "include ../listing.rs",
-        "include ../listing.rs:body",
-        "rustdoc_include ../listing.rs:4",
-    ]
-    .map(fence)
-    .concat();
-    let project = book(
-        &(forms
-            + "1. Item\n\n   ```\n   {{#include ../listing.rs:3:4}}\n   ```\n\n- {{#playground ../listing.rs}}\n"),
-    );
+    let mut chapter = String::new();
+    for include in [
+        "{{#include ../listing.rs}}",
+        "{{#include ../listing.rs:body}}",
+        "{{#rustdoc_include ../listing.rs:4}}",
+    ] {
+        chapter.push_str(&fence("rust", include));
+    }
+    chapter.push_str("1. Item\n\n   ```\n   {{#include ../listing.rs:3:4}}\n   ```\n\n");
+    chapter.push_str("- {{#playground ../listing.rs}}\n");
+    let project = book(&chapter);
     let run = project.json("");
     assert_eq!(
         run.places(),
@@ -59,12 +64,12 @@ fn an_include_reads_only_visible_files() {
 
 #[test]
 fn a_hidden_include_is_an_error_in_every_fence_that_is_checked() {
-    let fence = |info| format!("```{info}\n{{{{#include ../.token}}}}\n```\n\n");
+    let include = "{{#include ../.token}}";
     let chapter = [
-        fence("no_run"),
-        fence("should_panic"),
+        fence("no_run", include),
+        fence("should_panic", include),
         "```rust\n```\n\n".into(),
-        fence("text doctest:output"),
+        fence("text doctest:output", include),
     ];
     let project = book(&chapter.concat()).file(".token", "");
     let run = project.json("");

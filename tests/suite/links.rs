@@ -1,9 +1,10 @@
-//! Links and anchors.
+//! Links and anchors, as GitHub shows plain Markdown and as mdBook builds a book.
 
 use dtrun_tests::{Project, Run};
 
 use crate::{project, readme};
 
+/// A page in which every link is live, or is left alone.
 const GOOD: &str = r#"# Straße & `co_2`
 
 ## Again
@@ -31,6 +32,7 @@ Setext, *emphasised*
 [unused]: gone
 "#;
 
+/// A page in which every link is dead.
 const BAD: &str = "# Install\n[a](#instal)\n[b](docs/a%20pag.md)\n[c](<docs/a page.md#outro>)\n![d](gone.png)\n[e][x]\n\n<p>\n<a\n  href=\"gone\">f</a>\n</p>\n\n[x]: /gone.md\n";
 
 #[test]
@@ -212,6 +214,7 @@ fn a_book_has_the_files_that_mdbook_adds() {
     check_links(&project, LINKS);
 }
 
+/// A chapter with each kind of thing that does, or does not, get an anchor.
 const ANCHORS: &str = r#"
 ## The --quiet flag, `--loud`
 ## Notes

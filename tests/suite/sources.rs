@@ -6,8 +6,10 @@ use dtrun_tests::{Project, block};
 
 use crate::{project, readme};
 
+/// An item whose docs have one block.
 const DOCS: &str = "/// ```\n/// let _ = 1;\n/// ```\npub fn f() {}\n";
 
+/// A page with one block.
 fn page() -> String {
     block("", "")
 }
@@ -16,16 +18,15 @@ fn page() -> String {
 #[track_caller]
 pub(crate) fn listed(project: &Project, args: &str) -> Vec<String> {
     let run = project.run(&format!("list {args}"));
-    let mut files: Vec<_> = run
-        .exits(0)
-        .stdout
-        .lines()
-        .map(|line| line.split(':').next().unwrap().to_owned())
-        .collect();
+    let mut files = Vec::new();
+    for line in run.exits(0).stdout.lines() {
+        files.push(line.split(':').next().unwrap().to_owned());
+    }
     files.sort();
     files
 }
 
+/// Runs a script in the project, with a git that knows nothing of the user's configuration.
 #[track_caller]
 fn shell(project: &Project, script: &str) {
     let mut command = project.tool("bash");
@@ -43,6 +44,7 @@ fn shell(project: &Project, script: &str) {
     );
 }
 
+/// Adds a book whose one chapter has a block that is Rust only in a book.
 fn with_book(project: Project, folder: &str) -> Project {
     project
         .file(&format!("{folder}/book.toml"), "[book]")
@@ -157,9 +159,10 @@ fn a_damaged_index_is_an_error_and_a_damaged_gitignore_is_not() {
 #[test]
 fn every_ending_counts_in_any_case() {
     let files = ["a.md", "b.MD", "c.markdown", "d.mdx", "e.txt"];
-    let folder = files
-        .iter()
-        .fold(project(), |project, file| project.file(file, page()));
+    let folder = project();
+    for file in files {
+        folder.write(file, page());
+    }
     assert_eq!(listed(&folder, "."), files[..4]);
     for name in ["ReadMe.Markdown", "readme.MDX"] {
         assert_eq!(listed(&project().file(name, page()), ""), [name]);
@@ -369,14 +372,12 @@ fn no_block_beside_files_that_hold_some_is_an_error() {
     project.check("README.md", 0);
 
     project.write("README.md", page());
-    let shares = ["1/2", "2/2"].map(|share| {
-        project
-            .json(&format!("--partition hash:{share}"))
-            .exits(0)
-            .places()
-            .len()
-    });
-    assert_eq!(shares[0] + shares[1], 1);
+    let mut blocks = 0;
+    for share in ["1/2", "2/2"] {
+        let run = project.json(&format!("--partition hash:{share}"));
+        blocks += run.exits(0).places().len();
+    }
+    assert_eq!(blocks, 1);
 
     project.write("README.md", "No examples.");
     project

@@ -9,6 +9,8 @@ mod markdown;
 mod page;
 pub mod slug;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use mdbook_markdown::MarkdownOptions;
 use pulldown_cmark::Parser;

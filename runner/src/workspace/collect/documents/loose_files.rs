@@ -45,6 +45,7 @@ impl Surroundings for PackageOnPlatform<'_> {
         Some(value)
     }
 
+    /// `None` where the `cfg`s that are known do not settle it.
     fn holds(&self, predicate: &str) -> Option<bool> {
         if self.cfg.rules_out(predicate) {
             Some(false)

@@ -75,10 +75,12 @@ impl Sources {
                 }
             } else if has_rust && folder.starts_with(member.folder.join("src")) {
                 has_library = true;
+                // The folder is a part of the library, and only the docs written there are asked for.
                 self.add_library(project, member, folder)?;
             }
         }
 
+        // The folder holds these too, so their docs must not be passed over in silence.
         let mut left_out = Vec::new();
         for manifest in contents.named(MANIFEST) {
             let package = paths::folder_of(manifest);

@@ -140,6 +140,7 @@ impl Sources {
             return;
         };
         let known = &mut self.list[index];
+        // A file that was also asked for in its own right is a page, whoever includes it.
         known.is_beside_chapters &= source.is_beside_chapters;
         if matches!(source.kind, Kind::Chapter(_)) && known.path == source.path {
             known.kind = source.kind;
