@@ -21,9 +21,9 @@ use crate::{
     text::{Edition, Location, MappedText, Problem, SourceFile},
 };
 
-pub use blocks::read;
+pub use blocks::{read, read_scanned};
 pub use hidden::is_hidden;
-pub use scan::Fence;
+pub use scan::{Fence, ScannedText};
 
 /// Whose rules say which fences are Rust, and what they must do.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -141,7 +141,7 @@ pub struct Preview {
 }
 
 /// Reads a text in both dialects. It gives `None` if neither finds a block, or anything to say.
-pub fn preview(file: &Arc<SourceFile>, text: &MappedText) -> Option<Preview> {
+pub fn preview(file: &Arc<SourceFile>, text: &ScannedText) -> Option<Preview> {
     let readings = rayon::join(
         || read_as(Dialect::Rustdoc, file, text),
         || read_as(Dialect::Plain, file, text),
@@ -164,13 +164,13 @@ pub fn preview(file: &Arc<SourceFile>, text: &MappedText) -> Option<Preview> {
 fn read_as(
     dialect: Dialect,
     file: &Arc<SourceFile>,
-    text: &MappedText,
+    text: &ScannedText,
 ) -> (Document, Vec<Problem>) {
     let context = Context {
         dialect,
         ..Context::default()
     };
-    read(file.clone(), text, context)
+    read_scanned(file.clone(), text.clone(), context)
 }
 
 /// The platforms that the blocks name, or `None` if some block is for any platform.

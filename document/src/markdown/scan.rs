@@ -35,7 +35,7 @@ pub struct Fence {
 }
 
 /// A part of a text that has a bearing on its blocks. Ranges are in the scanned text.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Element {
     Code {
         fence: Fence,
@@ -48,6 +48,22 @@ pub(super) enum Element {
         range: Range<usize>,
     },
     Heading(String),
+}
+
+/// A text whose Markdown has been parsed. That is the same in every dialect, so a text that is read
+/// several times is scanned once, and each reading takes a clone.
+#[derive(Debug, Clone)]
+pub struct ScannedText {
+    pub(super) elements: Result<Vec<Element>, Box<Problem>>,
+}
+
+impl ScannedText {
+    /// Scans a text. If it cannot be scanned, each reading of it reports why.
+    pub fn new(text: &MappedText) -> Self {
+        Self {
+            elements: scan(text),
+        }
+    }
 }
 
 /// The elements of a text, in order. It fails only if the text nests too deeply.

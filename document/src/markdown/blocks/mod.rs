@@ -9,7 +9,7 @@ use super::{
     Block, Context, Dialect, Document, Fence, Gap,
     directive::{self, Complaint, Directives, Expect, PREFIX, Parsed},
     hidden::reveal,
-    scan::{self, Element},
+    scan::{self, Element, ScannedText},
     transcript::{self, Invalid, Transcript},
 };
 use crate::{
@@ -21,6 +21,15 @@ use crate::{
 pub fn read(
     file: Arc<SourceFile>,
     text: &MappedText,
+    context: Context,
+) -> (Document, Vec<Problem>) {
+    read_scanned(file, ScannedText::new(text), context)
+}
+
+/// Like [`read`], for a text that has been scanned already.
+pub fn read_scanned(
+    file: Arc<SourceFile>,
+    text: ScannedText,
     context: Context,
 ) -> (Document, Vec<Problem>) {
     let mut reader = Reader {
@@ -74,9 +83,9 @@ impl Reader {
         }
     }
 
-    /// The elements of a text. If it cannot be scanned, there are none, and that is reported.
-    fn scan(&mut self, text: &MappedText) -> Vec<Element> {
-        match scan::scan(text) {
+    /// The elements of a text. If it could not be scanned, there are none, and that is reported.
+    fn elements(&mut self, text: ScannedText) -> Vec<Element> {
+        match text.elements {
             Ok(elements) => elements,
             Err(problem) => {
                 self.problems.push(*problem);
@@ -85,8 +94,8 @@ impl Reader {
         }
     }
 
-    fn read_text(&mut self, text: &MappedText) {
-        for element in self.scan(text) {
+    fn read_text(&mut self, text: ScannedText) {
+        for element in self.elements(text) {
             match element {
                 Element::Code { fence, range } => self.read_fence(fence, &range, None),
                 Element::Comment { inside, range } => self.read_comment(&inside, &range),
@@ -130,7 +139,7 @@ impl Reader {
         let Some(fences) = scan::fences_in_comment(inside) else {
             return;
         };
-        for element in self.scan(&fences) {
+        for element in self.elements(ScannedText::new(&fences)) {
             // Indented text in a comment is only the author's layout.
             if let Element::Code { fence, .. } = element
                 && fence.info.is_some()

@@ -33,13 +33,13 @@ impl<'a> Builder<'a> {
     ) -> Self {
         let mut requests = BTreeMap::new();
         for page in pages {
-            let Some(package_context) = &page.package_context else {
+            let Some(code) = &page.code else {
                 continue;
             };
-            let request = request_for(&mut requests, package_context);
+            let request = request_for(&mut requests, &code.package_context);
             // A book's dialect does not depend on the library's docs.
             request.docs |= page.book.is_none();
-            match (&mut request.only_for, &page.only_for) {
+            match (&mut request.only_for, &code.only_for) {
                 (Some(names), Some(more)) => names.extend_from_slice(more),
                 _ => request.only_for = None,
             }

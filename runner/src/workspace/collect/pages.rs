@@ -4,7 +4,7 @@
 use std::{collections::HashSet, path::Path, sync::Arc};
 
 use dtrun_document::{
-    markdown::{self, Preview, directive::Name},
+    markdown::{self, Preview, ScannedText, directive::Name},
     text::{MappedText, SourceFile},
 };
 use rayon::prelude::*;
@@ -37,9 +37,16 @@ pub(crate) struct Page {
     pub(crate) lines: Lines,
     /// Whether a library includes it as docs.
     pub(crate) is_included: bool,
-    /// `None` if it has no code, so that nothing need be built for it.
-    pub(super) package_context: Option<Arc<PackageContext>>,
-    /// The only platforms that its blocks are for, if each of them names some.
+    /// `None` if it has no code, so that nothing need be built or read for it.
+    pub(super) code: Option<CodeOnPage>,
+}
+
+/// What is known of a page's blocks before its dialect is.
+pub(super) struct CodeOnPage {
+    /// The page's Markdown, which is scanned once for all readings.
+    pub(super) scanned: ScannedText,
+    pub(super) package_context: Arc<PackageContext>,
+    /// The only platforms that the blocks are for, if each of them names some.
     pub(super) only_for: Option<Vec<Name>>,
 }
 
@@ -62,6 +69,7 @@ impl Page {
 /// the project.
 struct LoadedPage {
     page: Page,
+    scanned: ScannedText,
     /// `None` if it has no code.
     preview: Option<Preview>,
     /// As [`Source::is_beside_chapters`].
@@ -87,6 +95,7 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
     let mut pages = Vec::new();
     for LoadedPage {
         mut page,
+        scanned,
         preview,
         is_beside_chapters,
     } in loaded
@@ -96,16 +105,15 @@ pub(super) fn read(project: &mut Project, sources: Vec<Source>) -> Result<Vec<Pa
             continue;
         }
         if let Some(Preview { code, only_for }) = preview {
-            let path = &page.file.path;
-            page.package_context = Some(project.package_context(
-                paths::folder_of(path),
-                &page.settings,
-                Some(PageCode {
-                    file: path,
-                    code: &code,
-                }),
-            )?);
-            page.only_for = only_for;
+            let file = &page.file.path;
+            let page_code = PageCode { file, code: &code };
+            let package_context =
+                project.package_context(paths::folder_of(file), &page.settings, Some(page_code))?;
+            page.code = Some(CodeOnPage {
+                scanned,
+                package_context,
+                only_for,
+            });
         }
         pages.push(page);
     }
@@ -133,7 +141,8 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<LoadedPage, Error> {
             ..book::Chapter::default()
         }
     };
-    let preview = markdown::preview(&file, &chapter.text);
+    let scanned = ScannedText::new(&chapter.text);
+    let preview = markdown::preview(&file, &scanned);
     let page = Page {
         file,
         chapter,
@@ -142,11 +151,11 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<LoadedPage, Error> {
         book,
         lines,
         is_included: false,
-        package_context: None,
-        only_for: None,
+        code: None,
     };
     Ok(LoadedPage {
         page,
+        scanned,
         preview,
         is_beside_chapters,
     })

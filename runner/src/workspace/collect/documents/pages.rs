@@ -71,12 +71,13 @@ fn read_page(page: &mut Page, includers: &Includers) -> Option<Reading> {
         Some(_) => None,
         None => includers.get(&page.file.path),
     };
-    let Some(package_context) = page.package_context.clone() else {
+    let Some(code) = &page.code else {
         page.is_included = includer.is_some() || is_named_by_library(&page.file.path);
         return None;
     };
     page.is_included = includer.is_some();
 
+    let package_context = code.package_context.clone();
     let context = if let Some(book) = &page.book {
         context::of_chapter(&package_context, book, &page.chapter.gaps)
     } else if let Some(docs) = includer {
@@ -84,7 +85,8 @@ fn read_page(page: &mut Page, includers: &Includers) -> Option<Reading> {
     } else {
         context::of_page(&package_context)
     };
-    let (document, problems) = markdown::read(page.file.clone(), &page.chapter.text, context);
+    let (document, problems) =
+        markdown::read_scanned(page.file.clone(), code.scanned.clone(), context);
     let mut wanted = Vec::new();
     for block in &document.blocks {
         wanted.push(page.lines.takes(block));
