@@ -299,6 +299,8 @@ pub fn fail() { panic!() }
         .file("src/main.rs", "fn main() {}")
         .file("tests/empty.rs", "")
         .package("helper", "helper", "", helper)
+        // GNU's linker cannot read the bitcode that `lto` leaves in a library.
+        .env("RUSTDOCFLAGS", "-Clink-arg=-fuse-ld=bfd")
         .check("--release", 1);
 }
 

@@ -13,7 +13,7 @@ use cargo_metadata::{Artifact, BuildScript, DependencyKind, Metadata, NodeDep, P
 use super::{
     Cargo, Package, Request,
     artifact::{crate_file, looks_like_build_tool},
-    manifest::{Lto, Manifest},
+    manifest::Manifest,
     messages::Messages,
 };
 use crate::{AbsentCrate, Build, cargo_config::TargetConfig, flags::Flags};
@@ -36,7 +36,6 @@ pub(super) struct Derivation<'a> {
     pub(super) metadata: &'a Metadata,
     pub(super) config: &'a TargetConfig,
     pub(super) root_manifest: &'a Manifest,
-    pub(super) lto: &'a Lto,
     pub(super) dev_features: DevFeatures,
 }
 
@@ -58,7 +57,8 @@ impl Derivation<'_> {
         let absent = self.add_dependencies(&mut flags, features)?;
         self.add_search_folders(&mut flags);
         self.add_expected_cfgs(&mut flags);
-        self.add_lto(&mut flags);
+        // cargo says this whenever link-time optimisation is off, as it is in the fallback.
+        flags.push("-C", "embed-bitcode=no");
         if let Some(script) = self.messages.own_script(self.package, &flags) {
             self.add_build_script(&mut flags, script);
         }
@@ -184,19 +184,6 @@ impl Derivation<'_> {
         let manifest = Manifest::read(&self.package.folder);
         for expected in manifest.expected_cfgs(self.root_manifest) {
             flags.push("--check-cfg", expected);
-        }
-    }
-
-    /// With link-time optimisation, the libraries may hold only bitcode, which few linkers can read.
-    fn add_lto(&self, flags: &mut Flags) {
-        // cargo never optimises a procedural macro in this way.
-        let lto = if self.package.is_proc_macro() {
-            &Lto::WithinCrates
-        } else {
-            self.lto
-        };
-        for option in lto.codegen_options() {
-            flags.push("-C", option);
         }
     }
 

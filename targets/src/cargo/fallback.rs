@@ -9,7 +9,7 @@ use cargo_metadata::Metadata;
 use super::{
     Cargo, Package, Request,
     derive::{Derivation, DevFeatures},
-    manifest::{Lto, Manifest},
+    manifest::Manifest,
     messages::Messages,
 };
 use crate::{Build, Error, cargo_config::TargetConfig};
@@ -54,17 +54,14 @@ struct Fallback<'a> {
     metadata: Metadata,
     config: TargetConfig,
     root_manifest: Manifest,
-    lto: Lto,
     /// What cargo reported of the first try.
     with_tests: Messages,
 }
 
 impl<'a> Fallback<'a> {
     fn start(cargo: &'a Cargo, request: &'a Request<'a>) -> Result<Self, Error> {
-        let root_manifest = Manifest::read(&request.workspace.root);
-        let lto = root_manifest.lto(cargo.profile());
         // Only a test target makes cargo build dev-dependencies.
-        let with_tests = keep_going(cargo, request, &lto, Beside::Tests)?;
+        let with_tests = keep_going(cargo, request, Beside::Tests)?;
 
         let filter = format!("--filter-platform={}", request.target.triple);
         let args = [&filter, "--all-features"];
@@ -84,8 +81,7 @@ impl<'a> Fallback<'a> {
             request,
             metadata: metadata?,
             config: cargo.config.for_target(&request.target.triple)?,
-            root_manifest,
-            lto,
+            root_manifest: Manifest::read(&request.workspace.root),
             with_tests,
         })
     }
@@ -148,7 +144,7 @@ impl<'a> Fallback<'a> {
     ) -> Result<&'m Messages, Error> {
         let messages = match second_try.take() {
             Some(messages) => messages,
-            None => keep_going(self.cargo, self.request, &self.lto, beside)?,
+            None => keep_going(self.cargo, self.request, beside)?,
         };
         Ok(second_try.insert(messages))
     }
@@ -167,7 +163,6 @@ impl<'a> Fallback<'a> {
             metadata: &self.metadata,
             config: &self.config,
             root_manifest: &self.root_manifest,
-            lto: &self.lto,
             dev_features,
         };
         derivation.build()
@@ -175,12 +170,7 @@ impl<'a> Fallback<'a> {
 }
 
 /// Has cargo build the libraries as `cargo test` would, and go on past those that fail.
-fn keep_going(
-    cargo: &Cargo,
-    request: &Request,
-    lto: &Lto,
-    beside: Beside,
-) -> Result<Messages, Error> {
+fn keep_going(cargo: &Cargo, request: &Request, beside: Beside) -> Result<Messages, Error> {
     let mut command = cargo.build_command("build", request)?;
     command.args(["--keep-going"]);
     match beside {
@@ -201,10 +191,10 @@ fn keep_going(
     // both ways, and a block cannot be linked with one that aborts.
     let profile = cargo.profile();
     let unwind = format!("--config=profile.{}.panic='unwind'", profile.base());
-    // cargo's configuration may override the manifest, and no message would say so. A block must
-    // be linked as its libraries were built, so cargo is held to the value that the block gets.
-    let same_lto = format!("--config=profile.{}.lto={}", profile.name(), lto.to_toml());
-    command.args([unwind, same_lto]);
+    // With link-time optimisation, libraries hold only bitcode, which few linkers can read, and no
+    // message says so. Blocks need no such optimisation, and it would take a second for each.
+    let no_lto = format!("--config=profile.{}.lto=false", profile.name());
+    command.args([unwind, no_lto]);
 
     let finished = cargo.run(&command, None, request.cancel)?;
     Ok(Messages::read(&finished))
