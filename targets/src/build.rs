@@ -23,8 +23,6 @@ pub struct Build {
     pub readable: Vec<PathBuf>,
     /// Native libraries that programs load when they start.
     pub shared_libraries: Vec<PathBuf>,
-    /// The native libraries that build scripts ask for.
-    pub native_links: Vec<NativeLink>,
     /// The features that are on.
     pub features: Vec<String>,
     /// The dependencies that this target does not have.
@@ -55,14 +53,6 @@ pub struct Library {
     pub root: PathBuf,
     /// rustc's flags for the library itself.
     pub flags: Vec<String>,
-}
-
-/// A native library that a crate's build script asks to have linked.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct NativeLink {
-    pub(crate) crate_name: String,
-    /// The `NAME` of the file `libNAME.so` or `libNAME.a`.
-    pub(crate) library: String,
 }
 
 impl AbsentCrate {
@@ -134,7 +124,6 @@ impl Build {
         self.readable.extend_from_slice(&other.readable);
         self.shared_libraries
             .extend_from_slice(&other.shared_libraries);
-        self.native_links.extend_from_slice(&other.native_links);
         self.fingerprint.push_str(&other.fingerprint);
         self.has_proc_macros |= other.has_proc_macros;
     }

@@ -120,7 +120,7 @@ pub fn has_no_constructors(executable: &[u8]) -> bool {
 }
 
 /// The file names of the shared libraries that a program needs, beyond the system's.
-pub(crate) fn other_shared_libraries(executable: &[u8]) -> Vec<String> {
+fn other_shared_libraries(executable: &[u8]) -> Vec<String> {
     let Ok(file) = File::parse(executable) else {
         return Vec::new();
     };

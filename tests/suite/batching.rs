@@ -267,3 +267,54 @@ proptest! {
         prop_assert_eq!(&outcomes(&project, "README.md --isolate"), &alone);
     }
 }
+
+#[test]
+fn a_crate_that_only_a_neighbour_names_settles_no_type() {
+    let text = [
+        block("", "use provider as _;"),
+        "<!-- => failed compile-error at+1 -->\n".into(),
+        block("", "bell::ring();"),
+    ];
+    let provider = "pub struct Rope; impl bell::Pull<Rope> for u8 {}";
+    readme(text.concat())
+        .package(
+            ".",
+            "bell",
+            "[dev-dependencies]\nprovider = { path = \"provider\" }",
+            "pub trait Pull<T> {} pub fn ring<T>() where u8: Pull<T> {}",
+        )
+        .package(
+            "provider",
+            "provider",
+            "[dependencies]\nbell = { path = \"..\" }",
+            provider,
+        )
+        .check("README.md -j1", 2);
+}
+
+#[test]
+fn blocks_that_load_the_same_crates_share_a_batch() {
+    let text = block("", "use relay as _;") + &block("", "use relay as _;\nuse provider as _;");
+    let run = with_libraries(&text)
+        .env("DTRUN_LOG", "debug")
+        .check("README.md -j1", 2);
+    run.says("building a batch").never_says("kept apart");
+}
+
+#[test]
+fn crate_visibility_is_as_at_a_crate_s_root() {
+    let text = [
+        block(
+            "",
+            "struct Rope;\npub(crate) fn rope() -> Rope { Rope }\nfn main() {}",
+        ),
+        block("", "fn main() {}"),
+        "<!-- => failed compiled -->\n".into(),
+        block(
+            "compile_fail",
+            "struct Rope;\npub(crate) use Rope as Cord;\nfn main() {}",
+        ),
+        block("compile_fail", "let _: u8 = ();"),
+    ];
+    assert_eq!(readme(text.concat()).check("-j1", 4).summary("warnings"), 0);
+}

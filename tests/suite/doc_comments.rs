@@ -402,3 +402,22 @@ fn the_library_s_own_lines_are_not_taken_for_a_block_s() {
     let library = "/// ```compile_fail,E0080\n/// p::sized::<0>();\n/// ```\n///\n/// <!-- => failed crashed at+4 -->\n/// ```\n/// p::fail();\n/// ```\npub fn sized<const N: u8>() { const { assert!(N > 0) } }\npub fn fail() { panic!() }";
     project().package(".", "p", "", library).check("", 2);
 }
+
+#[test]
+fn dtrun_s_wrapping_meets_the_lints_that_rustdoc_s_meets() {
+    let library = "
+#![doc(test(attr(deny(warnings, let_underscore_drop))))]
+//! ```
+//! let Depth = 2;
+//! assert_eq!(Depth, 2);
+//! ```
+//!
+//! <!-- => failed compile-error at+1 -->
+//! ```
+//! fn main() { let Depth = 2; assert_eq!(Depth, 2); }
+//! ```
+";
+    let project = project().package(".", "p", "", library);
+    project.check("--platform all", 4);
+    project.check("--platform all --isolate", 4);
+}

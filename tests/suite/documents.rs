@@ -135,3 +135,45 @@ fn all_mistakes_are_shown_at_once() {
         [1, 5, 9, 13, 17, 21].map(|line| format!("README.md:{line}"))
     );
 }
+
+#[test]
+fn no_block_sees_a_later_exported_macro() {
+    let text = [
+        "<!-- => failed compile-error at+1 -->\n".into(),
+        block("scope=inherited", "ring!();"),
+        "<!-- => skipped blocked -->\n".into(),
+        block(
+            "scope=inherited",
+            "#[macro_export] macro_rules! ring { () => {} }",
+        ),
+    ];
+    holds_every_way(&text.concat(), 2);
+}
+
+#[test]
+fn a_raw_main_is_called() {
+    let text = block("expect=runs", "fn r#main() { panic!() }");
+    holds_every_way(&format!("<!-- => failed crashed at+1 -->\n{text}"), 1);
+}
+
+#[test]
+fn a_withheld_variable_satisfies_no_expectation() {
+    let uses = [
+        ("should_panic", r#"std::env::var("TIDE").unwrap();"#),
+        (
+            "should_panic",
+            r#"std::env::var_os("TIDE").expect("high water");"#,
+        ),
+        ("compile_fail", r#"env!("TIDE");"#),
+        ("", "1> std::env::var(\"TIDE\").unwrap()\n** panic"),
+    ];
+    let project = readme(uses.map(|(words, code)| block(words, code)).concat());
+    project.check("", 4);
+
+    // The outcomes are now in the cache, and must not pass where cargo would have seen the variable.
+    let run = project.env("TIDE", "high").json("");
+    assert_eq!(
+        run.says("--allow-env TIDE").verdicts(),
+        ["failed wrong-failure"; 4]
+    );
+}

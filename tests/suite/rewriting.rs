@@ -312,3 +312,22 @@ fn bless_works_in_doc_comments() {
     project.run("--bless").exits(0);
     assert_eq!(project.read("src/lib.rs"), library("2"));
 }
+
+#[test]
+fn adopt_leaves_a_block_that_keeps_a_refusal_to_itself() {
+    let text = [
+        r#"assert!(std::process::Command::new("true").status().is_ok());"#,
+        r#"assert!(std::net::TcpListener::bind("127.0.0.1:0").is_ok());"#,
+        r#"assert!(std::env::var_os("PATH").is_some());"#,
+    ]
+    .map(|code| block("expect=runs", code))
+    .concat();
+    let project = readme(&text);
+    project
+        .run("adopt")
+        .exits(1)
+        .says("pass `--allow spawn`")
+        .says("pass `--allow net`")
+        .says("pass `--allow-env PATH`");
+    assert_eq!(project.read("README.md"), text);
+}

@@ -71,6 +71,7 @@ pub(crate) fn run(
     report.summary.notes = notes::left_out(host.config, collection, &groups, &report);
     report.summary.links = links.count;
     report.summary.protections = Protections {
+        jail: jail.confines(),
         landlock_abi: jail.landlock_abi(),
         untrusted: host.is_untrusted,
         grants: grants(&documents),

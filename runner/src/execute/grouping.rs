@@ -3,7 +3,6 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
 };
 
 use dtrun_document::text::Edition;
@@ -65,7 +64,7 @@ pub(super) fn into_batches<'t>(tasks: &[&'t Task], cores: usize) -> Vec<Vec<&'t 
     let share = (total / (cores * rounds)).max(SMALLEST_BATCH);
     let mut batches = Vec::new();
     for compatible in grouped(&sociable, CrateSettings::of) {
-        for group in by_what_crates_lend(&compatible) {
+        for group in by_loaded_crates(&compatible) {
             batches.extend(split(group, share));
         }
     }
@@ -74,49 +73,35 @@ pub(super) fn into_batches<'t>(tasks: &[&'t Task], cores: usize) -> Vec<Vec<&'t 
     batches
 }
 
-/// Groups of tasks that name just the same libraries.
-pub(super) fn by_named_crates<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
-    grouped(tasks, |job| &job.named_crates)
-}
-
-/// rustc loads and links only the crates that a program names, but in a batch those of all programs.
-/// This keeps programs apart where that could give one of them something that it lacks alone.
-fn by_what_crates_lend<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
-    let first = &tasks[0].job;
-    let exact = by_named_crates(tasks);
-    // Any crate's `impl`s can make a type ambiguous, and that error would satisfy `compile_fail`.
-    if exact.len() == 1 || matches!(first.batching, Batching::IfItFails(_)) {
-        return exact;
-    }
-    if tasks.iter().all(|task| task.job.emit() == Emit::Object) {
-        return vec![tasks.to_vec()];
-    }
+/// rustc loads only the crates that a program names, but in a batch those of all programs. Another crate
+/// could lend a program a symbol or an `impl`, or make one of its types ambiguous. So programs only go
+/// together if they load the same crates.
+fn by_loaded_crates<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
+    let env = &tasks[0].job.env;
+    let by_name = grouped(tasks, |job| &job.named_crates);
     // Files that an untrusted build has written are not opened outside the jail.
-    if first.env.is_untrusted {
-        return exact;
+    if by_name.len() == 1 || env.is_untrusted {
+        return by_name;
     }
 
-    let mut names = BTreeSet::new();
-    for group in &exact {
-        names.extend(group[0].job.named_crates.iter().map(String::as_str));
-    }
-    let lenders = first
-        .env
-        .libraries()
-        .libraries_with_global_effects(&names, first.env.target());
-    let groups = grouped(tasks, |job| {
-        let mut files: BTreeSet<&PathBuf> = BTreeSet::new();
-        for name in &job.named_crates {
-            files.extend(&lenders[name.as_str()]);
+    let mut dependencies = BTreeMap::new();
+    for group in &by_name {
+        for name in &group[0].job.named_crates {
+            dependencies
+                .entry(name)
+                .or_insert_with(|| env.libraries().loaded_with(name));
         }
-        files
+    }
+    let groups = grouped(tasks, |job| {
+        let mut loaded = BTreeSet::new();
+        for name in &job.named_crates {
+            loaded.insert(name.as_str());
+            loaded.extend(&dependencies[name]);
+        }
+        loaded
     });
     if groups.len() > 1 {
-        debug!(
-            groups = groups.len(),
-            ?lenders,
-            "blocks are kept apart, since some name crates with global effects"
-        );
+        debug!(first = ?tasks[0], groups = groups.len(), "blocks are kept apart, since they load different crates");
     }
     groups
 }

@@ -182,6 +182,7 @@ fn timed(task: &Task, outcome: Outcome, duration: Duration) -> TimedOutcome {
         duration,
         files: surroundings::files_pointed_into(&task.job, &outcome),
         names_outside_file: surroundings::names_outside_file(&task.job, &outcome),
+        withheld_variables: surroundings::withheld_variables(&task.job, &outcome),
         outcome,
     }
 }

@@ -1,4 +1,4 @@
-//! Looks up what the judge needs to know of the disk, since the judge cannot look for itself.
+//! Looks up what the judge needs to know of the disk and the environment, since the judge cannot look for itself.
 //!
 //! None of this is cached with the outcome, so it is as fresh for a cached one as for any other.
 
@@ -48,14 +48,35 @@ pub(super) fn files_pointed_into(
 /// Whether a wasm run failed, and the program has the absolute path of a file that exists out here.
 pub(super) fn names_outside_file(job: &Job, outcome: &Outcome) -> bool {
     let is_wasm = matches!(job.env.target().execution, Execution::Wasm(_));
-    if !is_wasm
-        || outcome
-            .traces
-            .iter()
-            .all(|trace| trace.ending == Ending::Exited(0))
-    {
+    if !is_wasm || !has_failed_run(outcome) {
         return false;
     }
-    let mut literals = job.files.iter().flat_map(|request| &request.literals);
-    literals.any(|text| text.len() > 1 && text.starts_with('/') && Path::new(text).exists())
+    literals(job).any(|text| text.len() > 1 && text.starts_with('/') && Path::new(text).exists())
+}
+
+/// The literals of a program that has failed which name a variable that it would have seen under cargo.
+pub(super) fn withheld_variables(job: &Job, outcome: &Outcome) -> Vec<String> {
+    let mut withheld = Vec::new();
+    if outcome.errors().is_empty() && !has_failed_run(outcome) {
+        return withheld;
+    }
+    for name in literals(job) {
+        let is_passed_on = job.grant.env.contains(name)
+            || job.env.libraries().env.iter().any(|(own, _)| own == name);
+        if !is_passed_on && std::env::var_os(name).is_some() {
+            withheld.push(name.clone());
+        }
+    }
+    withheld
+}
+
+fn has_failed_run(outcome: &Outcome) -> bool {
+    outcome
+        .traces
+        .iter()
+        .any(|trace| trace.ending != Ending::Exited(0))
+}
+
+fn literals(job: &Job) -> impl Iterator<Item = &String> {
+    job.files.iter().flat_map(|request| &request.literals)
 }

@@ -3,7 +3,6 @@
 use std::{fmt, path::Path, sync::Arc};
 
 use dtrun_document::text::Position;
-use dtrun_sandbox::Jail;
 
 use super::staging::{self, StagedFiles};
 use crate::{
@@ -54,7 +53,7 @@ impl Task {
     ) -> Result<Self, Error> {
         let staged = staging::find(&job.files, &job.env.checkout);
         // What a block did with a grant, or outside the jail, depends on the world, so that is never kept.
-        let is_confined = job.grant.is_empty() && job.env.spec.jail != Jail::Off;
+        let is_confined = job.grant.is_empty() && job.env.spec.jail.confines();
         let slot = match cache {
             Some(cache) if is_confined => Some(CacheSlot {
                 pack: pack(cache, &job),

@@ -180,11 +180,11 @@ pub(crate) fn _show(value: &dyn Debug) {
 
 /// Input and output on [`Channel::Streams`] and [`Channel::Served`].
 const STREAMS: &str = r#"
-fn _read(bytes: &mut [u8]) { if !_serve(bytes) { let _ = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); } }
+fn _read(bytes: &mut [u8]) { if !_serve(bytes) { let _read = ::std::io::Read::read(&mut ::std::io::stdin(), bytes); } }
 fn _write(stream: u32, text: ::std::fmt::Arguments<'_>) {
     if stream == 1 { ::std::print!("{}", text) } else { ::std::eprint!("{}", text) }
 }
-fn _flush() { #[cfg(target_family = "wasm")] let _ = ::std::io::Write::flush(&mut ::std::io::stdout()); }
+fn _flush() { #[cfg(target_family = "wasm")] let _flushed = ::std::io::Write::flush(&mut ::std::io::stdout()); }
 pub(crate) fn _exit(status: i32) -> ! { ::std::process::exit(status) }
 "#;
 

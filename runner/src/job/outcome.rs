@@ -20,6 +20,8 @@ pub(crate) struct TimedOutcome {
     pub(crate) files: HashMap<PathBuf, Arc<SourceFile>>,
     /// Whether a run on WASI failed, and the program names a file that exists outside its sandbox.
     pub(crate) names_outside_file: bool,
+    /// If it failed in any way, the variables that the program names and that dtrun has but does not pass on.
+    pub(crate) withheld_variables: Vec<String>,
 }
 
 /// What the compiler said of a program, and what its runs did. This is what the cache keeps.

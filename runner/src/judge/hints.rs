@@ -35,10 +35,7 @@ pub(super) fn for_errors(evidence: Evidence, errors: &[&Message], judgement: &mu
         );
         judgement.missing_grant = Some("--allow-read PATH".into());
     } else if let Some(name) = missing_variable(&text) {
-        judgement.help.push(format!(
-            "blocks do not see dtrun's environment; `--allow-env {name}` passes this variable on"
-        ));
-        judgement.missing_grant = Some(format!("--allow-env {name}"));
+        lacks_variable(name, judgement);
     } else if !target.has_std && has_any(&text, &["`std`", "cannot find"]) {
         judgement.help.push(format!(
             "{} has no `std`, so blocks are `#![no_std]` there",
@@ -137,7 +134,9 @@ pub(super) fn for_run(evidence: Evidence, text: &str, judgement: &mut Judgement)
              write `no_run`"
                 .into(),
         );
-    } else if has_any(text, &["NotPresent", "environment variable not found"]) {
+    } else if let Some(name) = refusal::missed_variable(evidence, text) {
+        lacks_variable(name, judgement);
+    } else if refusal::says_variable_is_missing(text) {
         judgement.help.push(
             "blocks do not see dtrun's environment; `--allow-env NAME` passes a variable on".into(),
         );
@@ -150,7 +149,35 @@ pub(super) fn for_run(evidence: Evidence, text: &str, judgement: &mut Judgement)
             "a block runs in a scratch folder, with copies of the files that it names; `doctest:files=PATH` copies more"
                 .into(),
         );
+    } else if is_jailed {
+        for_swallowed_refusal(evidence, judgement);
     }
+}
+
+/// A block may keep an error to itself, as `assert!(result.is_ok())` does. Its code then shows what it needs.
+fn for_swallowed_refusal(evidence: Evidence, judgement: &mut Judgement) {
+    let grant = &evidence.job().grant;
+    let code = &evidence.job().source.text;
+    let starts_process = code.contains("process::") && code.contains("Command::new");
+    let opens_socket = has_any(
+        code,
+        &["TcpStream::connect", "TcpListener::bind", "UdpSocket::bind"],
+    );
+    let flag = match (starts_process && !grant.spawn, opens_socket && !grant.net) {
+        (true, true) => "--allow net,spawn",
+        (true, false) => "--allow spawn",
+        (false, true) => "--allow net",
+        (false, false) => return,
+    };
+    judgement.help.push(format!("its code does what the sandbox refuses; `{flag}` grants that, as does a `[[grant]]` in dtrun.toml"));
+    judgement.missing_grant = Some(flag.to_owned());
+}
+
+fn lacks_variable(name: &str, judgement: &mut Judgement) {
+    judgement.help.push(format!(
+        "blocks do not see dtrun's environment; `--allow-env {name}` passes this variable on"
+    ));
+    judgement.missing_grant = Some(format!("--allow-env {name}"));
 }
 
 fn refused(what: &str, flag: &str, judgement: &mut Judgement) {

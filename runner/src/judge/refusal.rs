@@ -37,15 +37,45 @@ pub(super) fn is_in(text: &str) -> bool {
 }
 
 /// Whether a refusal may be why the compiler reported an error.
-pub(super) fn explains_error(_evidence: Evidence, error: &Message) -> bool {
+pub(super) fn explains_error(evidence: Evidence, error: &Message) -> bool {
+    let mut withheld = evidence.timed.withheld_variables.iter();
     is_in(&error.full_text())
+        || withheld.any(|name| {
+            error
+                .text
+                .contains(&format!("environment variable `{name}`"))
+        })
 }
 
 /// Whether a refusal may be why a run crashed.
 pub(super) fn explains_crash(evidence: Evidence, trace: &Trace) -> bool {
-    let text = trace.all_text();
+    matches!(trace.ending, Ending::Refused(_)) || explains_text(evidence, &trace.all_text())
+}
+
+/// Whether a refusal may be why a program that crashed said this.
+pub(super) fn explains_text(evidence: Evidence, text: &str) -> bool {
     // WASI says that a file outside the sandbox does not exist, where the jail would refuse it.
     let misses_outside_file =
         evidence.timed.names_outside_file && text.contains("No such file or directory");
-    matches!(trace.ending, Ending::Refused(_)) || is_in(&text) || misses_outside_file
+    is_in(text) || misses_outside_file || missed_variable(evidence, text).is_some()
+}
+
+/// The variable that a program which said this may have crashed for lack of, if dtrun has withheld one.
+pub(super) fn missed_variable<'a>(evidence: Evidence<'a>, text: &str) -> Option<&'a str> {
+    // These two give `None` for a missing variable, and so leave no word of it.
+    let code = &evidence.job().source.text;
+    let may_be_silent = code.contains("var_os") || code.contains("option_env!");
+    if says_variable_is_missing(text) || may_be_silent {
+        return evidence
+            .timed
+            .withheld_variables
+            .first()
+            .map(String::as_str);
+    }
+    None
+}
+
+/// Whether a text has the `Debug` or the `Display` form of the error that `env::var` gives.
+pub(super) fn says_variable_is_missing(text: &str) -> bool {
+    text.contains("NotPresent") || text.contains("environment variable not found")
 }

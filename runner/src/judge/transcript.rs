@@ -206,7 +206,8 @@ impl StatedPrompt<'_> {
         };
 
         let is_stated = !stated.is_empty() && panic_matches(stated, &crash.message);
-        if !crash.is_panic || (refusal::is_in(&crash.message) && !is_stated) {
+        if !crash.is_panic || (refusal::explains_text(runs.evidence, &crash.message) && !is_stated)
+        {
             crash.place_by_default(self.expected.at.as_ref());
             return crash.report(
                 Failure::WrongFailure,

@@ -108,6 +108,11 @@ fn reason_in_build(recipe: &Recipe, env: &BuildEnv) -> Option<&'static str> {
 /// Why the errors of a block that should not compile might not be its own in a batch.
 fn reason_to_fail_alone(recipe: &Recipe, subject: NumberedBlock) -> Option<&'static str> {
     for snippet in part::snippets(recipe.parts) {
+        if snippet.shape.mentions.has_crate_visibility {
+            return Some(
+                "it should not compile, and `pub(crate)` may only be an error in a module",
+            );
+        }
         if snippet.shape.mentions.implements || snippet.shape.mentions.calls_macros {
             return Some(
                 "it should not compile, and an `impl` of its own could cause an error in another",

@@ -44,6 +44,8 @@ pub struct Summary {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Protections {
+    /// Whether rustc and native blocks were confined.
+    pub jail: bool,
     /// The Landlock ABI of the jail, or `None` if the jail was off.
     pub landlock_abi: Option<u8>,
     /// Whether cargo, build scripts and proc macros were jailed too.

@@ -57,7 +57,6 @@ impl Cargo {
             env: self.variables(package, &flags, messages),
             cwd: cwd.clone(),
             shared_libraries,
-            native_links: messages.native_links(),
             readable,
             features: flags.features(),
             has_proc_macros: messages.has_proc_macros(),

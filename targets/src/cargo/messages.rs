@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, diagnostic::DiagnosticLevel};
 use dtrun_sandbox::Finished;
 
-use super::package::{Package, is_library, name_in_code};
-use crate::{build::NativeLink, flags::Flags};
+use super::package::{Package, is_library};
+use crate::flags::Flags;
 
 /// What cargo built or found fresh, and what went wrong.
 #[derive(Debug, Default)]
@@ -81,23 +81,6 @@ impl Messages {
         self.libraries
             .iter()
             .any(|artifact| artifact.target.is_proc_macro())
-    }
-
-    /// The native libraries that come with the libraries that were built.
-    pub(super) fn native_links(&self) -> Vec<NativeLink> {
-        let mut links = Vec::new();
-        for script in &self.scripts {
-            let Some(artifact) = first_artifact(&self.libraries, &script.package_id) else {
-                continue;
-            };
-            for library in linked_libraries(script) {
-                links.push(NativeLink {
-                    crate_name: name_in_code(&artifact.target.name),
-                    library: library.to_owned(),
-                });
-            }
-        }
-        links
     }
 
     /// The run of a package's build script that goes with the package's library in `flags`. The

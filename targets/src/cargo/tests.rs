@@ -217,7 +217,6 @@ fn assert_agree(derived: &Build, recorded: &Build) {
     assert_eq!(derived.cwd, recorded.cwd);
     assert_eq!(derived.readable, recorded.readable);
     assert_eq!(derived.shared_libraries, recorded.shared_libraries);
-    assert_eq!(derived.native_links, recorded.native_links);
     assert_eq!(derived.features, recorded.features);
     assert_eq!(derived.absent, recorded.absent);
     assert_eq!(derived.has_proc_macros, recorded.has_proc_macros);

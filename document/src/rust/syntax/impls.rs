@@ -21,6 +21,8 @@ pub struct Impls {
     implementing_macros: HashSet<String>,
     /// The names in its calls of macros that might make items, the macros' own included.
     names_in_macro_calls: HashSet<String>,
+    /// Whether it has a `#[macro_export]`, which also holds in the whole crate.
+    exports_macro: bool,
 }
 
 /// An `impl`, by those of its trait and type that are written as a bare name.
@@ -71,7 +73,7 @@ pub struct EarlierCode<'a> {
 
 impl<'a> EarlierCode<'a> {
     /// Adds the next code, which may come in several pieces. Gives whether it may have an `impl`
-    /// that changes what the earlier code means.
+    /// or an exported macro that changes what the earlier code means.
     pub fn add(&mut self, pieces: &[&'a Impls]) -> bool {
         let mut own = HashSet::new();
         let mut reaches_back = false;
@@ -82,6 +84,7 @@ impl<'a> EarlierCode<'a> {
             for found in &piece.foreign {
                 reaches_back |= !found.names.iter().any(|name| own.contains(name.as_str()));
             }
+            reaches_back |= piece.exports_macro;
             own.extend(piece.defined.iter().map(String::as_str));
             // A macro may make an `impl` for any name that it is given.
             for name in &piece.names_in_macro_calls {
@@ -192,6 +195,12 @@ impl Search {
 
 impl Visit<'_> for Search {
     fn visit_item(&mut self, item: &Item) {
+        if let Item::Macro(item) = item {
+            self.impls.exports_macro |= item
+                .attrs
+                .iter()
+                .any(|own| own.path().is_ident("macro_export"));
+        }
         match item {
             Item::Impl(item) => self.note_impl(item),
             Item::Macro(syn::ItemMacro {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use proc_macro2::{Delimiter, TokenTree};
 use quote::ToTokens;
-use syn::{AttrStyle, Expr, Item, ItemFn, ReturnType, Stmt, Type, spanned::Spanned};
+use syn::{AttrStyle, Expr, Item, ItemFn, ReturnType, Stmt, Type, ext::IdentExt, spanned::Spanned};
 
 use super::{
     Main, MainStyle, Shape, attributes,
@@ -93,7 +93,7 @@ fn search(shape: &mut Shape, statements: &[Stmt]) -> bool {
     let mut may_make_main = false;
     for statement in statements {
         match statement {
-            Stmt::Item(Item::Fn(function)) if function.sig.ident == "main" => {
+            Stmt::Item(Item::Fn(function)) if function.sig.ident.unraw() == "main" => {
                 shape.has_buried_main |= !shape.mentions.uses_main;
             }
             Stmt::Item(Item::Fn(function)) => {

@@ -44,6 +44,8 @@ const TOO_LONG_FOR_PATH: usize = 1024;
 pub struct Mentions {
     /// Something that would behave differently among other blocks.
     pub needs_own_crate: bool,
+    /// `pub(crate)`, which at a crate's root means the same as private, and in a module does not.
+    pub has_crate_visibility: bool,
     /// `crate::` or `super::`, which cannot see items inside a function.
     pub root_paths: bool,
     /// `include!` and the like, `#[path]`, or `mod name;`.
@@ -240,9 +242,8 @@ impl Mentions {
         let is_in_attribute = within == Within::Attribute;
         match word {
             "main" if !is_in_attribute => self.note_main(previous, after.first()),
-            // At a crate's root a private item is as visible as a `pub` one. In a module it is not.
             "crate" if within == Within::Visibility && after.is_empty() => {
-                self.needs_own_crate = true;
+                self.has_crate_visibility = true;
             }
             "crate" if !is_word(previous, "extern") => {
                 self.root_paths = true;

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Expr, Item, MacroDelimiter, Stmt, UseTree, parse::Parser, spanned::Spanned};
+use syn::{
+    Expr, Item, MacroDelimiter, Stmt, UseTree, ext::IdentExt, parse::Parser, spanned::Spanned,
+};
 
 use super::{Flow, Impls, Kind, Shape, Statement, Tail, TailKind, attributes, exits, mains};
 use crate::rust::tokens::{range_of, top_level};
@@ -87,7 +89,7 @@ fn add_conditions(shape: &mut Shape, statement: &Stmt, own: Vec<String>, code: &
     match statement {
         Stmt::Item(Item::ExternCrate(_)) => {}
         // A `main` does only what its statements do.
-        Stmt::Item(Item::Fn(function)) if function.sig.ident == "main" => {
+        Stmt::Item(Item::Fn(function)) if function.sig.ident.unraw() == "main" => {
             for inner in &function.block.stmts {
                 if !is_inert(inner, code) {
                     let mut conditions = own.clone();
@@ -124,7 +126,7 @@ fn classify(shape: &mut Shape, statement: &Stmt, range: &Range<usize>) -> Kind {
             Kind::ExternCrate { name, is_redundant }
         }
         Stmt::Item(Item::Use(item)) => Kind::Use(plain_imports(item)),
-        Stmt::Item(Item::Fn(function)) if function.sig.ident == "main" => {
+        Stmt::Item(Item::Fn(function)) if function.sig.ident.unraw() == "main" => {
             let main = mains::of_function(function, range.clone(), &shape.mentions);
             shape.mains.push(main);
             Kind::Main

@@ -163,7 +163,7 @@ impl<'a> Line<'a> {
             success: summary.success,
             notes: &summary.notes,
             protections: Protections {
-                jail: summary.protections.landlock_abi.is_some(),
+                jail: summary.protections.jail,
                 landlock_abi: summary.protections.landlock_abi,
                 untrusted: summary.protections.untrusted,
             },

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use tracing::debug;
 
 use self::compiled::CompiledBatch;
-use super::{Deliver, Executor, Task, grouping, run::Executable, timed};
+use super::{Deliver, Executor, Task, run::Executable, timed};
 use crate::{
     Error,
     job::{
@@ -23,7 +23,7 @@ use crate::{
 };
 
 impl Executor<'_> {
-    /// Gets each of these tasks its outcome. [`grouping`] must have found that they can share a crate.
+    /// Gets each of these tasks its outcome. [`grouping`](super::grouping) must have found that they can share a crate.
     pub(super) fn run_batch(&self, tasks: &[&Task], deliver: Deliver) -> Result<(), Error> {
         if tasks.len() < 2 {
             return self.each_alone(tasks, deliver);
@@ -167,15 +167,6 @@ impl Executor<'_> {
         }
         let first = &tasks[0].job;
         let (path, bytes) = batch.compiled.executable()?;
-        if first.env.libraries().links_unannounced_library(&bytes) {
-            let groups = grouping::by_named_crates(tasks);
-            if groups.len() > 1 {
-                debug!(first = ?tasks[0], "a batch is split, since one of its crates links a shared library");
-                return groups
-                    .par_iter()
-                    .try_for_each(|group| self.run_batch(group, deliver));
-            }
-        }
         for index in batch.running_modules_named_in(&bytes) {
             leavers.insert(index, "its module path is in the executable");
         }
@@ -207,6 +198,13 @@ impl Executor<'_> {
             if let Some(reason) = leavers.get(&index) {
                 return self.leave_batch(&[task], reason, deliver);
             }
+            if outcome.warnings.iter().any(may_come_of_being_a_module) {
+                return self.leave_batch(
+                    &[task],
+                    "it has a warning that may be about its module",
+                    deliver,
+                );
+            }
             let started = Instant::now();
             if let Some(executable) = executable {
                 let file = batch.folder.path().join(crate_root::module_file(index));
@@ -231,6 +229,12 @@ fn can_be_served(job: &Job, executable: &[u8]) -> bool {
     crate_root::can_serve(&job.source, job.env.target())
         && !job.env.is_untrusted
         && has_no_constructors(executable)
+}
+
+/// At a crate's root a private item is as visible as a `pub(crate)` one, and in a module it is not.
+fn may_come_of_being_a_module(warning: &Message) -> bool {
+    warning.has_code(&["private_interfaces", "private_bounds"])
+        || warning.full_text().contains(MODULE_PREFIX)
 }
 
 /// Whether a job's runs in a batch can be taken for what they would be alone.

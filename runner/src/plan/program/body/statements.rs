@@ -96,10 +96,9 @@ impl<'a> Writer<'_, 'a> {
     pub(super) fn discard(&mut self, snippet: &Snippet, tail: &Tail) {
         let (before, after) = match tail.kind {
             TailKind::BareOk => ("let _: __dtrun::_Result = ", ";"),
-            TailKind::TypedOk => ("let _ = ", ";"),
             // Borrowing leaves a variable there for later blocks. `let _ = name` alone would not even check
             // that it still has a value.
-            TailKind::Value => ("let _ = &(", ");"),
+            TailKind::Value | TailKind::TypedOk => ("let _ = &(", ");"),
             TailKind::MaybeStatement => ("", ";"),
         };
         self.waypoint();

@@ -6,7 +6,10 @@ use dtrun_document::{
 };
 
 use super::{LOOK_FOR_MAIN, Returns, Writer, statements::before_tail};
-use crate::plan::{Part, Role, part};
+use crate::{
+    Expect,
+    plan::{Part, Role, part},
+};
 
 /// What becomes of a block's last expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +22,9 @@ enum LastExpression {
 impl<'a> Writer<'_, 'a> {
     pub(super) fn wrapped(&mut self) {
         self.returns = self.choose_return_type();
+        if self.allows_any_case() {
+            self.push("#[allow(non_snake_case)] ");
+        }
         self.push("pub(crate) fn main() {");
         self.start_harness();
         match self.returns {
@@ -69,6 +75,19 @@ impl<'a> Writer<'_, 'a> {
             return Returns::AnyError;
         }
         Returns::Unit
+    }
+
+    /// rustdoc's wrapper allows this lint for the sake of its own name, and so for all the code inside it.
+    fn allows_any_case(&self) -> bool {
+        let has_own_main = self
+            .lone_block
+            .is_some_and(|snippet| !snippet.shape.mains.is_empty());
+        let expects_warning = self
+            .recipe
+            .last_part()
+            .block()
+            .is_some_and(|block| block.expect == Expect::Warns);
+        self.is_lone_rustdoc_block() && !has_own_main && !expects_warning
     }
 
     fn is_lone_rustdoc_block(&self) -> bool {
