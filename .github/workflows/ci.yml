@@ -16,9 +16,6 @@ jobs:
         with:
           persist-credentials: false
       - run: .ci/run
-        env:
-          # The least that the runner's kernel must offer. ABI 6 is Linux 6.12.
-          DTRUN_TEST_LANDLOCK_ABI: 6
 
   action:
     runs-on: ubuntu-latest

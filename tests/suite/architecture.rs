@@ -195,3 +195,48 @@ fn no_modules_use_each_other_in_a_cycle() {
     }
     assert!(found.is_empty(), "{found:#?}");
 }
+
+/// The rows of the table of modules in ARCHITECTURE.md: each module's name, and the names in its last cell.
+fn documented_modules() -> Vec<(String, BTreeSet<String>)> {
+    let page = fs::read_to_string(repository().join("ARCHITECTURE.md")).unwrap();
+    let (_, table) = page
+        .split_once("| Module | Job | Uses |\n| --- | --- | --- |\n")
+        .unwrap();
+    let mut rows = Vec::new();
+    for line in table.lines().take_while(|line| line.starts_with('|')) {
+        let cells: Vec<_> = line.split('|').collect();
+        // Every second piece lies between backquotes.
+        let used = cells[3]
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .map(str::to_owned)
+            .collect();
+        rows.push((cells[1].trim().trim_matches('`').to_owned(), used));
+    }
+    rows
+}
+
+#[test]
+fn the_table_of_modules_is_true_of_the_imports() {
+    let runner = Crate::read("runner");
+    let mut uses = runner.uses();
+    let mut actual = BTreeMap::new();
+    for module in runner.paths.keys() {
+        if let [name] = &module[..] {
+            actual.insert(name.clone(), uses.remove(name).unwrap_or_default());
+        }
+    }
+
+    let mut above = BTreeSet::new();
+    let mut documented = BTreeMap::new();
+    for (name, used) in documented_modules() {
+        assert!(
+            used.is_subset(&above),
+            "`{name}` uses a module that stands below it"
+        );
+        above.insert(name.clone());
+        documented.insert(name, used);
+    }
+    assert_eq!(documented, actual);
+}
