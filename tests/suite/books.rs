@@ -111,9 +111,8 @@ fn a_broken_book_toml_is_an_error_with_its_place() {
 }
 
 #[test]
-fn the_settings_of_other_mdbook_versions_are_passed_over() {
+fn the_settings_of_mdbook_0_4_and_of_other_programs_are_passed_over() {
     let settings = r#"
-        top = 1
         [book]
         multilingual = false
         src = "pages"
@@ -124,8 +123,10 @@ fn the_settings_of_other_mdbook_versions_are_passed_over() {
         copy-fonts = true
         smart-punctuation = false
         playpen.editor = "ace"
-        search = { future = 1 }
-        [output.html.future.table]
+        google-analytics = "UA-1"
+        [preprocessor.extra]
+        anything = 1
+        [output.htmx]
         [output.linkcheck]
         follow-web-links = true
     "#;
@@ -140,4 +141,163 @@ fn chapters_see_the_package_around_them() {
     book("```rust\nassert_eq!(around::N, 1);\n```\n")
         .package(".", "around", "", "pub const N: u8 = 1;")
         .check("--platform all", 2);
+}
+
+#[test]
+fn an_unknown_key_is_an_error_with_its_place_and_a_suggestion() {
+    for (mistake, line, advice) in [
+        ("[rust]\nedtion = \"2021\"", 2, "did you mean `edition`?"),
+        ("\n[outptu.html]", 2, "did you mean `output`?"),
+        ("[output.htlm]", 1, "did you mean `html`?"),
+        (
+            "[output.html]\nsite_url = \"/\"",
+            2,
+            "did you mean `site-url`?",
+        ),
+        ("[output.html.serch]", 1, "did you mean `search`?"),
+        (
+            "[output.html]\nfold = { enabel = true }",
+            2,
+            "under `[output.html.fold]`",
+        ),
+        ("[book]\nedition = \"2021\"", 2, "it belongs under `[rust]`"),
+        ("title = \"One\"", 1, "it belongs under `[book]`"),
+        (
+            "[build]\nmultilingual = true",
+            2,
+            "use one of `build-dir`, ",
+        ),
+    ] {
+        book("")
+            .file("book.toml", mistake)
+            .run("")
+            .exits(2)
+            .says(&format!("book.toml:{line}:"))
+            .says(advice);
+    }
+    book("")
+        .file(
+            "book.toml",
+            "[book]\ntitel = \"\"\nmultilingual = true\nautors = []",
+        )
+        .run("")
+        .says("`title`?")
+        .says("`authors`?")
+        .never_says("no setting `multilingual`");
+}
+
+/// A book that wants the script `name`, which is on line 4 of its settings.
+fn with_script(name: &str, more: &str) -> Project {
+    let settings =
+        format!("[book]\nsrc = \"pages\"\n[output.html]\nadditional-js = [\"{name}\"]\n{more}");
+    book("")
+        .file("book.toml", settings)
+        .file("js/custom.js", "")
+}
+
+#[test]
+fn a_missing_style_or_script_is_an_error() {
+    with_script("js/custom.js", "").run("").exits(0);
+    for more in ["", "[preprocessor.mermaid]"] {
+        let run = with_script("gone.js", more).json("");
+        assert_eq!(run.exits(1).problems("error"), ["book.toml:4"]);
+    }
+    with_script("js/custom.js", "additional-css = [\"gone.css\"]")
+        .run("")
+        .exits(1)
+        .says("`gone.css` does not exist");
+    with_script("js/costum.js", "[preprocessor.extra]")
+        .run("")
+        .exits(1)
+        .says("did you mean `js/custom.js`?");
+}
+
+#[test]
+fn a_missing_script_that_something_may_make_is_no_error() {
+    for (name, more) in [
+        ("mermaid.min.js", "[preprocessor.mermaid]"),
+        ("made.js", "[preprocessor.extra]"),
+        ("dist/made.js", ""),
+    ] {
+        let project = with_script(name, more).file(".gitignore", "/dist/");
+        project.run("").exits(0);
+    }
+}
+
+/// Adds a book with no `book.toml`, whose one block fails if it is read by mdBook's rules.
+fn without_settings(project: Project, folder: &str) -> Project {
+    project
+        .file(&format!("{folder}/src/SUMMARY.md"), "- [One](one.md)")
+        .file(
+            &format!("{folder}/src/one.md"),
+            "```\n{{#include ../code.txt}}\n```\n",
+        )
+        .file(&format!("{folder}/code.txt"), "assert!(false);")
+}
+
+#[test]
+fn a_book_needs_no_book_toml_however_it_is_reached() {
+    let project = without_settings(project(), "guide");
+    for args in [
+        "",
+        ".",
+        "guide",
+        "guide/src",
+        "guide/src/one.md",
+        "guide/src/one.md:1",
+    ] {
+        assert_eq!(project.json(args).verdicts(), ["failed crashed"], "{args}");
+    }
+    project.write("dtrun.toml", "sources = [\"**/one.md\"]");
+    assert_eq!(project.json("").verdicts(), ["failed crashed"]);
+    project.write("dtrun.toml", "sources = [\"README.md\"]");
+    project.write("README.md", "");
+    project
+        .run("")
+        .exits(2)
+        .says("not selected: guide/src/one.md;");
+    project.write("dtrun.toml", "exclude = [\"guide\"]");
+    project.check("", 0);
+}
+
+#[test]
+fn a_book_with_no_book_toml_needs_no_repository() {
+    let project = without_settings(project(), ".");
+    std::fs::remove_dir(project.path(".git")).unwrap();
+    for args in ["", ".", "src/one.md"] {
+        assert_eq!(project.json(args).verdicts(), ["failed crashed"], "{args}");
+    }
+}
+
+#[test]
+fn not_every_summary_makes_a_book() {
+    for summary in [
+        "Prose, and [a link](https://example.invalid).",
+        "- [A](one.md)\n- [B](one.md)",
+    ] {
+        let project = without_settings(project(), ".").file("src/SUMMARY.md", summary);
+        project.check(".", 0);
+    }
+    // The edition shows that the book above has the chapter.
+    let project = without_settings(project(), "docs")
+        .file(
+            "book.toml",
+            "[book]\nsrc = \"docs/src\"\n[rust]\nedition = \"2021\"",
+        )
+        .file("docs/code.txt", "async {};");
+    for args in ["", ".", "docs"] {
+        assert_eq!(project.json(args).verdicts(), ["passed"], "{args}");
+    }
+}
+
+#[test]
+fn without_the_default_preprocessors_an_include_is_only_text() {
+    let settings =
+        "[book]\nsrc = \"pages\"\n[build]\nuse-default-preprocessors = false\n[preprocessor.toc]";
+    let project = book("{{#include gone.md}}\n\n```rust\n{{#include good.rs}}\n```\n")
+        .file("pages/good.rs", "let _ = 1;")
+        .file("book.toml", settings);
+    let run = project.json("");
+    assert_eq!(run.exits(1).never_says("gone.md").verdicts().len(), 1);
+    assert!(run.verdicts()[0].starts_with("failed"));
 }

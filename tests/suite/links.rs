@@ -364,3 +364,55 @@ r[expr.block]
         LINKS,
     );
 }
+
+#[test]
+fn a_preprocessor_that_is_known_to_leave_links_alone_excuses_none() {
+    let links = "[dead](page.md#Old-Heading)\n[dead](installation)\n[dead](installation#x)\n[dead](std::vec)\n[dead]({{a}})\n";
+    let settings = "[preprocessor.mermaid]\n[preprocessor.katex]\n[preprocessor.contents]\ncommand = \"bin/mdbook-toc\"";
+    check_links(&book(settings, links), LINKS);
+
+    let settings = "[preprocessor.toc]\ncommand = \"python3 toc.py\"";
+    check_links(
+        &book(settings, "[item](installation)\n[dead](gone.md)\n"),
+        LINKS,
+    );
+}
+
+#[test]
+fn a_formula_holds_no_links() {
+    let links = "$f[i](x)$ and $$ g[j](y) $$\n\n$a$ [dead](x) $b$\n\n\\$1 [dead](y) \\$2\n";
+    check_links(&book("[preprocessor.katex]", links), LINKS);
+}
+
+#[test]
+fn no_preprocessor_excuses_a_near_miss() {
+    let links = "
+[item](First) [item](str) [made](page.md#Smith2020)
+[dead](first)
+[dead](frist#notes)
+[dead](long)
+[dead](page.md#Notse)
+";
+    check_links(&book("[preprocessor.extra]", links), LINKS)
+        .says("`frist` does not exist; did you mean `first.md`?")
+        .says("did you mean `long.html`?")
+        .says("did you mean `#notes`?");
+}
+
+#[test]
+fn a_link_to_a_chapter_with_a_step_too_many_is_dead() {
+    let links = "
+[elsewhere](../std/index.html) [elsewhere](../page.html) [elsewhere](../reference/page.md) [elsewhere](../unlisted.md)
+[dead](../page.md#notes)
+[dead](../../loose/page.md)
+[dead](sub/../../first.md)
+[dead](../sub/README.md)
+";
+    check_links(&book("", links), LINKS)
+        .says("did you mean `page.md`?")
+        .says("did you mean `loose/page.md`?")
+        .says("did you mean `sub/index.md`?");
+
+    let project = book("", "").file("src/loose/page.md", "[dead](../../first.md)\n");
+    check_links(&project, "src/loose/page.md").says("did you mean `../first.md`?");
+}

@@ -18,7 +18,7 @@ pub(crate) use self::{
     digest::{Digest, DigestBuilder},
     globs::{Globs, glob},
     listing::{Listed, Listing, Unreadable},
-    root::root_of,
+    root::{DEFAULT_SUMMARY, is_book_without_settings, root_of},
     store::Store,
 };
 // Outside this module, only `--watch` walks a folder.

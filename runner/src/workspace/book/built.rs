@@ -10,7 +10,7 @@ use std::{
 use dtrun_document::markdown::links::{ChapterOptions, percent_decoded};
 use mdbook_core::config::HtmlConfig;
 
-use super::manifest::Manifest;
+use super::{manifest::Manifest, preprocessors::Preprocessors};
 use crate::files::paths;
 
 /// A chapter as `SUMMARY.md` lists it. Drafts are left out, since they get no page.
@@ -52,14 +52,14 @@ struct Redirects {
 /// The site that a book is built into.
 #[derive(Debug)]
 pub(crate) struct BuiltBook {
-    /// The folder of `book.toml`.
+    /// The folder of `book.toml`, or where that would be.
     pub(crate) folder: PathBuf,
     /// In reading order, with those that cannot be read.
     pub(crate) listed: Vec<ListedChapter>,
     /// Whether `{{#include}}` is expanded, and not shown as it is written.
     pub(crate) has_includes: bool,
-    /// Whether other programs rewrite its pages, and so may resolve links and add anchors.
-    pub(crate) has_preprocessors: bool,
+    /// The other programs that rewrite its pages.
+    pub(crate) preprocessors: Preprocessors,
     /// The folder of its chapters.
     source: PathBuf,
     /// The folder that mdBook writes the site to.
@@ -80,12 +80,13 @@ impl BuiltBook {
         manifest: Manifest,
         listed: Vec<ListedChapter>,
     ) -> Self {
+        let preprocessors = manifest.preprocessors();
         let mut site = Self {
             folder: folder.to_owned(),
             listed,
             // Another preprocessor may have taken the place of mdBook's own.
-            has_includes: manifest.runs("links") || manifest.runs_other_programs(),
-            has_preprocessors: manifest.runs_other_programs(),
+            has_includes: manifest.runs("links") || preprocessors.has_unknown(),
+            preprocessors,
             source: source.to_owned(),
             build_folder: paths::normalized(&folder.join(&manifest.build.build_dir)),
             renames_readme: manifest.runs("index"),
@@ -217,7 +218,7 @@ impl BuiltBook {
             smart_punctuation: self.html.smart_punctuation,
             definition_lists: self.html.definition_lists,
             admonitions: self.html.admonitions,
-            rules: self.has_preprocessors,
+            rules: self.preprocessors.has_unknown(),
         }
     }
 }

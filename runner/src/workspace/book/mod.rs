@@ -1,9 +1,12 @@
 //! An mdBook: its settings, its chapters, and the site that is built from them.
 //!
-//! [`Book::open`] reads `book.toml` and `SUMMARY.md`, and [`chapter`] expands a chapter's includes.
+//! [`Book::open`] reads `book.toml` and `SUMMARY.md`, and [`Book::chapter`] expands a chapter's includes.
 
+mod additional;
 mod built;
+mod keys;
 mod manifest;
+mod preprocessors;
 pub(crate) mod theme;
 
 use std::{
@@ -26,7 +29,7 @@ use crate::{
 pub(crate) use built::{BuiltBook, SiteFile};
 pub(crate) use dtrun_document::markdown::include::Chapter;
 
-/// The file that makes a folder a book.
+/// A book's settings. A folder that has this file is a book, though a book need not have it.
 pub(crate) const MANIFEST: &str = "book.toml";
 
 /// The table of contents, which lies in the folder of the chapters.
@@ -41,24 +44,30 @@ pub(crate) struct Book {
     pub(crate) edition: Option<Edition>,
     /// The chapters that `SUMMARY.md` lists and that exist.
     pub(crate) chapters: Vec<PathBuf>,
-    /// An error for each listed chapter that is missing, or that may not be read.
+    /// An error for each listed chapter that is missing or may not be read, and for each missing style
+    /// or script.
     pub(crate) problems: Vec<Problem>,
     /// What `mdbook build` would write.
     pub(crate) site: BuiltBook,
 }
 
 impl Book {
-    /// Opens the book whose `book.toml` is in `folder`.
+    /// Opens the book in `folder`. With no `book.toml` there, it has mdBook's default settings.
     pub(crate) fn open(folder: &Path, checkout: &Checkout) -> Result<Self, Error> {
-        let manifest_file = checkout.load(&folder.join(MANIFEST))?;
-        let manifest = Manifest::parse(&manifest_file)?;
-        let edition = manifest.edition(&manifest_file)?;
+        let mut manifest = Manifest::default();
+        let mut edition = None;
+        let mut problems = Vec::new();
+        if paths::is_present(&folder.join(MANIFEST)) {
+            let file = checkout.load(&folder.join(MANIFEST))?;
+            manifest = Manifest::parse(&file)?;
+            edition = manifest.edition(&file)?;
+            problems = additional::missing_files(&manifest, &file, checkout);
+        }
         let source = paths::normalized(&folder.join(&manifest.book.src));
         let summary = checkout.load_visible(&source.join(SUMMARY))?;
 
         let mut listed = Vec::new();
         let mut chapters = Vec::new();
-        let mut problems = Vec::new();
         for entry in read_summary(&summary)? {
             let file = paths::normalized(&source.join(&entry.file));
             if checkout.is_visible(&file) {
@@ -79,6 +88,23 @@ impl Book {
             problems,
             site,
         })
+    }
+
+    /// A chapter with its includes in place, unless the book has turned them off. They may read only
+    /// visible files.
+    pub(crate) fn chapter(&self, file: &Arc<SourceFile>, checkout: &Checkout) -> Chapter {
+        if !self.site.has_includes {
+            return as_written(file);
+        }
+        let load = |path: &Path| {
+            checkout
+                .load_visible(path)
+                .map_err(|error| include::Unreadable {
+                    exists: path.is_file(),
+                    why: error.to_string(),
+                })
+        };
+        include::expand(file, &load)
     }
 }
 
@@ -133,15 +159,10 @@ fn missing_chapter(summary: &Arc<SourceFile>, written: &Path, file: &Path) -> Pr
     )
 }
 
-/// A chapter with its includes in place. They may read only visible files.
-pub(crate) fn chapter(file: &Arc<SourceFile>, checkout: &Checkout) -> Chapter {
-    let load = |path: &Path| {
-        checkout
-            .load_visible(path)
-            .map_err(|error| include::Unreadable {
-                exists: path.is_file(),
-                why: error.to_string(),
-            })
-    };
-    include::expand(file, &load)
+/// A page in which `{{#include}}` is only text.
+pub(crate) fn as_written(file: &Arc<SourceFile>) -> Chapter {
+    Chapter {
+        text: MappedText::of_file(file),
+        ..Chapter::default()
+    }
 }

@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 
 use dtrun_document::{
     markdown::{self, Preview, ScannedText, directive::Name},
-    text::{MappedText, SourceFile},
+    text::SourceFile,
 };
 use rayon::prelude::*;
 
@@ -133,13 +133,9 @@ fn load(source: Source, checkout: Arc<Checkout>) -> Result<LoadedPage, Error> {
         Kind::Chapter(book) => Some(book),
         _ => None,
     };
-    let chapter = if book.is_some() {
-        book::chapter(&file, &checkout)
-    } else {
-        book::Chapter {
-            text: MappedText::of_file(&file),
-            ..book::Chapter::default()
-        }
+    let chapter = match &book {
+        Some(book) => book.chapter(&file, &checkout),
+        None => book::as_written(&file),
     };
     let scanned = ScannedText::new(&chapter.text);
     let preview = markdown::preview(&file, &scanned);

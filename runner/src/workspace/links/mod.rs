@@ -68,21 +68,6 @@ struct Origin<'a> {
 impl Checker {
     /// Gives how many links were checked, and the broken ones.
     pub(crate) fn check(&self, subject: &Subject) -> (usize, Vec<Problem>) {
-        let has_includes = subject.book.is_none_or(|book| book.site.has_includes);
-        if has_includes {
-            return self.check_text(subject);
-        }
-        // The built page shows each `{{#include}}` as it is written, so the expanded text is not its own.
-        match subject.checkout.load(subject.path) {
-            Ok(file) => self.check_text(&Subject {
-                text: &MappedText::of_file(&file),
-                ..*subject
-            }),
-            Err(error) => (0, vec![Problem::error(subject.start(), error.to_string())]),
-        }
-    }
-
-    fn check_text(&self, subject: &Subject) -> (usize, Vec<Problem>) {
         let page = match subject.book {
             Some(book) => links::of_chapter(subject.text.as_str(), book.site.chapter_options()),
             None => links::of_markdown(subject.text),

@@ -12,13 +12,13 @@ use dtrun_targets::Package;
 use super::{
     Sources,
     asker::{Asker, off_limits_error},
+    books,
     contents::Contents,
 };
 use crate::{
     Error,
     files::paths,
     workspace::{
-        book,
         project::{MANIFEST, Project},
         settings::Settings,
     },
@@ -219,10 +219,8 @@ impl Sources {
         let mut readmes = members_readmes(project)?;
         if project.settings.sources.is_empty() {
             let settings = project.settings.clone();
-            let manifest = project.host.cwd.join(book::MANIFEST);
-            if paths::is_present(&manifest) {
-                self.add_found_book(project, &Asker::checkout(settings.clone()), &manifest)?;
-            }
+            let cwd = project.host.cwd.clone();
+            self.add_found_book(project, &Asker::checkout(settings.clone()), &cwd)?;
             // If a member calls this README its own, that member's settings apply to it.
             if let Some(path) = further_readme(project, &readmes)?
                 && readmes.iter().all(|known| known.path != path)
@@ -246,12 +244,11 @@ impl Sources {
         let contents = Contents::of(project, &home.path, &home.settings)?;
         contents.require_readable(project)?;
         let asker = Asker::checkout(home.settings.clone());
-        for manifest in contents.named(book::MANIFEST) {
-            let folder = paths::folder_of(manifest);
+        for folder in books::books_in(&contents) {
             // The pages of a hidden book are not visible, so it cannot be read as one.
             let is_hidden = has_hidden_part(&paths::relative(folder, &home.path));
             if !is_hidden && !belongs_to_other_package(project, home, folder) {
-                self.add_found_book(project, &asker, manifest)?;
+                self.add_found_book(project, &asker, folder)?;
             }
         }
         Ok(())

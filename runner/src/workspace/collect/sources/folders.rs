@@ -5,14 +5,11 @@ use std::path::Path;
 
 use dtrun_document::text::abridged;
 
-use super::{Sources, asker::Asker, contents::Contents};
+use super::{Sources, asker::Asker, books, contents::Contents};
 use crate::{
     Error,
     files::paths,
-    workspace::{
-        book,
-        project::{MANIFEST, Project},
-    },
+    workspace::project::{MANIFEST, Project},
 };
 
 impl Sources {
@@ -28,12 +25,12 @@ impl Sources {
         self.note_links_not_followed(project, &contents);
 
         // Books come first, so that their pages are known as chapters.
-        let is_book = paths::is_present(&folder.join(book::MANIFEST));
+        let is_book = books::has_settings(folder);
         if is_book {
             self.add_book(project, asker, folder)?;
         }
-        for manifest in contents.named(book::MANIFEST) {
-            self.add_found_book(project, asker, manifest)?;
+        for book in books::books_in(&contents) {
+            self.add_found_book(project, asker, book)?;
         }
         let mut has_markdown = false;
         for file in &contents.files {

@@ -1,9 +1,11 @@
 //! Works out which files, books and libraries a run is to check. [`Sources::find`] is the way in.
 //!
 //! [`named`] takes the paths that someone wrote, [`defaults`] stands in when there are none, and
-//! [`folders`] takes what a folder holds. All of them add to the list through the methods here.
+//! [`folders`] takes what a folder holds, with its [`books`]. All of them add
+//! to the list through the methods here.
 
 mod asker;
+mod books;
 mod contents;
 mod defaults;
 mod folders;
@@ -70,6 +72,8 @@ pub(super) struct Sources {
     indices: HashMap<PathBuf, usize>,
     /// Each book that has been opened, by its folder.
     opened: HashMap<PathBuf, Arc<Book>>,
+    /// Whether each folder that was asked about is a book with no `book.toml`.
+    is_book_by_summary: HashMap<PathBuf, bool>,
     /// The hidden files that an untrusted checkout asked for.
     refused: BTreeSet<String>,
 }
@@ -197,7 +201,6 @@ impl Sources {
         Ok(())
     }
 
-    /// Only a book can say whether a page below it is a chapter, so a broken one is an error here too.
     fn kind_of(&mut self, project: &mut Project, file: &Path) -> Result<Kind, Error> {
         if paths::is_rust(file) {
             return Ok(Kind::Rust);
@@ -206,72 +209,10 @@ impl Sources {
             // It will not be read, or its kind is known already.
             return Ok(Kind::Markdown);
         }
-        let folder = paths::folder_of(file);
-        let checkout = project.checkout(folder)?;
-        if let Some(book_folder) = paths::above(folder, book::MANIFEST)
-            && book_folder.starts_with(&checkout.root)
-        {
-            let book = self.open_book(project, book_folder)?;
-            if book
-                .chapters
-                .iter()
-                .any(|chapter| chapter.as_os_str() == file.as_os_str())
-            {
-                return Ok(Kind::Chapter(book));
-            }
+        match self.book_of(project, file)? {
+            Some(book) => Ok(Kind::Chapter(book)),
+            None => Ok(Kind::Markdown),
         }
-        Ok(Kind::Markdown)
-    }
-
-    /// The book in a folder, which is opened only once.
-    fn open_book(&mut self, project: &mut Project, folder: &Path) -> Result<Arc<Book>, Error> {
-        if !self.opened.contains_key(folder) {
-            let checkout = project.checkout(folder)?;
-            self.opened
-                .insert(folder.to_owned(), Arc::new(Book::open(folder, &checkout)?));
-        }
-        Ok(self.opened[folder].clone())
-    }
-
-    /// Takes the chapters of the book in a folder, other than those that are excluded.
-    fn add_book(
-        &mut self,
-        project: &mut Project,
-        asker: &Asker,
-        folder: &Path,
-    ) -> Result<(), Error> {
-        if project.host.config.doc {
-            return Ok(());
-        }
-        let book = self.open_book(project, folder)?;
-        for chapter in &book.chapters {
-            if let Some(settings) = asker.settings_unless_excluded(project, chapter)? {
-                self.add(Source::whole(
-                    chapter.clone(),
-                    Kind::Chapter(book.clone()),
-                    settings,
-                ));
-            }
-        }
-        if !self.books.iter().any(|known| Arc::ptr_eq(known, &book)) {
-            self.books.push(book);
-        }
-        Ok(())
-    }
-
-    /// Takes a book that was not asked for by name, and so may be excluded.
-    fn add_found_book(
-        &mut self,
-        project: &mut Project,
-        asker: &Asker,
-        manifest: &Path,
-    ) -> Result<(), Error> {
-        if asker.settings_unless_excluded(project, manifest)?.is_none()
-            || self.refuses(project, asker, manifest)
-        {
-            return Ok(());
-        }
-        self.add_book(project, asker, paths::folder_of(manifest))
     }
 
     /// Takes the doc comments of a member's library that are written in `folder`.

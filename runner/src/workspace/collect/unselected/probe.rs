@@ -11,7 +11,7 @@ use memchr::memmem;
 
 use crate::{
     Severity,
-    files::{Checkout, paths},
+    files::{self, Checkout, paths},
     workspace::{book, collect::Page},
 };
 
@@ -70,10 +70,17 @@ impl<'a> Probe<'a> {
     /// A page below a book may be a chapter, where a fence with no language is Rust. What is left over
     /// of a book that the run has read is not.
     fn dialect_of(&self, page: &Path) -> Dialect {
-        if let Some(source) = paths::above(paths::folder_of(page), book::SUMMARY)
-            && !self.book_sources.contains(source)
-            && let Some(folder) = paths::above(source, book::MANIFEST)
-            && folder.starts_with(&self.checkout.root)
+        let Some(source) = paths::above(paths::folder_of(page), book::SUMMARY) else {
+            return Dialect::Plain;
+        };
+        if self.book_sources.contains(source) {
+            return Dialect::Plain;
+        }
+        let has_settings = paths::above(source, book::MANIFEST)
+            .is_some_and(|folder| folder.starts_with(&self.checkout.root));
+        if has_settings
+            || (source.ends_with("src")
+                && files::is_book_without_settings(paths::folder_of(source)))
         {
             Dialect::Rustdoc
         } else {

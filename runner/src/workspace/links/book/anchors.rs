@@ -10,12 +10,12 @@ use dtrun_document::{
     text::MappedText,
 };
 
-use super::{Destination, Visit};
+use super::{Destination, Visit, preprocessed};
 use crate::{
     Error,
     files::paths,
     workspace::{
-        book::{self, SiteFile, theme},
+        book::{SiteFile, theme},
         links::{
             Outcome,
             anchors::{Owner, Reading, no_such_anchor, unreadable},
@@ -94,7 +94,9 @@ impl Visit<'_> {
                 Ok(_) => {}
                 Err(why) => return unreadable(target, &why),
             }
-            if self.book.site.has_preprocessors && may_come_from_preprocessor(anchors, target) {
+            if self.book.site.preprocessors.has_unknown()
+                && preprocessed::may_be_added(anchors, target)
+            {
                 return Outcome::LeftAlone;
             }
         }
@@ -106,11 +108,7 @@ impl Visit<'_> {
         let checkout = self.origin.subject.checkout;
         let file = checkout.load(path)?;
         // A broken include is reported with its own chapter. Here it can only cost anchors.
-        let text = if self.book.site.has_includes {
-            book::chapter(&file, checkout).text
-        } else {
-            MappedText::of_file(&file)
-        };
+        let text = self.book.chapter(&file, checkout).text;
         Ok(links::of_chapter(
             text.as_str(),
             self.book.site.chapter_options(),
@@ -189,17 +187,4 @@ impl Visit<'_> {
         }
         Ok(rules)
     }
-}
-
-/// Whether no heading could have that anchor, so that only a preprocessor can have made it. One
-/// that differs from a heading's only in case or dots was meant for that heading.
-fn may_come_from_preprocessor(anchors: &Anchors, target: &Target) -> bool {
-    let anchor = &target.anchor;
-    let is_from_github = target.selects_lines() || anchor.eq_ignore_ascii_case("readme");
-    // The anchors of rules are known, and it is not among them.
-    let is_for_rule = anchor.starts_with("r-");
-    anchor.contains(|c: char| c == '.' || c.is_uppercase())
-        && !is_from_github
-        && !is_for_rule
-        && !anchors.contains(&slug::in_book(anchor))
 }

@@ -2,10 +2,14 @@
 //! [`follow`] is the way in.
 
 mod anchors;
+mod preprocessed;
 
 use std::path::{Path, PathBuf};
 
-use dtrun_document::markdown::links::{Link, LinkKind, Target};
+use dtrun_document::{
+    markdown::links::{Link, LinkKind, Target},
+    text::did_you_mean,
+};
 
 use super::{Origin, Outcome, anchors::unreadable, is_html};
 use crate::{
@@ -15,6 +19,9 @@ use crate::{
 
 /// Browsers give up after about as many.
 const MOST_REDIRECTS: usize = 20;
+
+/// A link with more `../` too many than this is not taken for a slip.
+const MOST_SURPLUS_STEPS: usize = 8;
 
 /// A reader's way from one link to where it ends.
 struct Visit<'a> {
@@ -30,7 +37,8 @@ struct Destination {
 
 /// Follows a link, whose target is `written` before mdBook has changed it.
 pub(super) fn follow(origin: &Origin, book: &Book, link: &Link, written: &Target) -> Outcome {
-    if written.is_external() || (book.site.has_preprocessors && written.has_placeholder()) {
+    if written.is_external() || (book.site.preprocessors.has_unknown() && written.has_placeholder())
+    {
         return Outcome::LeftAlone;
     }
     let visit = Visit { origin, book };
@@ -181,18 +189,53 @@ impl Visit<'_> {
     }
 
     /// The outcome for a link that leaves the site. What is published around a book is not known,
-    /// but a link to a file of the project was meant for that file.
+    /// but a link to a file of the project was meant for that file, and one that nearly leads to a
+    /// chapter for that chapter.
     fn leave(&self, written: &Target) -> Outcome {
         let subject = self.origin.subject;
         let file = paths::normalized(&subject.path.with_file_name(&written.path));
         let may_be_published = written.path.starts_with('/') || is_html(&file);
-        if may_be_published || !subject.checkout.is_visible(&file) {
+        if may_be_published {
+            return Outcome::LeftAlone;
+        }
+        let chapter = self.chapter_without_surplus_steps(&written.path);
+        if chapter.is_none() && !subject.checkout.is_visible(&file) {
             return Outcome::LeftAlone;
         }
         Outcome::Dead(format!(
-            "`{}` leads out of the book's source folder, so the built book lacks it",
-            written.path
+            "`{}` leads out of the book's source folder, so the built book lacks it{}",
+            written.path,
+            did_you_mean(chapter.map(|chapter| self.address_of(&chapter)))
         ))
+    }
+
+    /// The chapter whose file a path would name, if it had fewer `../`.
+    fn chapter_without_surplus_steps(&self, written: &str) -> Option<PathBuf> {
+        let own_page = self.book.site.page_of(self.origin.subject.path);
+        let mut parts: Vec<_> = written.split('/').collect();
+        for _ in 0..MOST_SURPLUS_STEPS {
+            let step = parts.iter().position(|part| *part == "..")?;
+            parts.remove(step);
+            if let Some(path) = self.resolve(&own_page, &parts.join("/")) {
+                let file = self.book.source.join(path);
+                if self.book.chapters.contains(&file) {
+                    return Some(file);
+                }
+            }
+        }
+        None
+    }
+
+    /// The path by which this page can link to the chapter in that file.
+    fn address_of(&self, chapter: &Path) -> String {
+        let mut path = paths::relative(chapter, paths::folder_of(self.origin.subject.path));
+        if self.book.site.is_renamed(chapter) {
+            path.set_file_name("index.md");
+        } else if !BuiltBook::is_never_copied(chapter) {
+            // mdBook turns only `.md` into `.html`.
+            path.set_extension("html");
+        }
+        path.display().to_string()
     }
 
     /// The outcome for a link to a `path` that the site lacks.
@@ -204,13 +247,32 @@ impl Visit<'_> {
             Some(meant) => self.book.source.join(meant),
             None => self.book.source.join(path),
         };
-        if link.kind == LinkKind::Markdown && self.book.site.has_preprocessors {
+        if link.kind != LinkKind::Markdown {
+            return self.explain_miss(written, built, &meant);
+        }
+        if site.preprocessors.has_formulas()
+            && preprocessed::is_in_formula(subject.text.as_str(), &link.range)
+        {
+            return Outcome::LeftAlone;
+        }
+        let resolves_names = site.preprocessors.has_unknown();
+        if resolves_names {
             match self.rules() {
                 Ok(rules) if rules.contains(&written.path) => return Outcome::LeftAlone,
                 Ok(_) => {}
                 Err(why) => return unreadable(written, &why),
             }
-            if written.is_item() || (written.could_be_item() && !meant.exists()) {
+            if written.is_item() {
+                return Outcome::LeftAlone;
+            }
+        }
+        if written.could_be_item() && !meant.exists() {
+            let name = &written.path;
+            if let Some(chapter) = preprocessed::chapter_named_like(self.book, subject.path, name) {
+                let advice = did_you_mean(Some(self.address_of(chapter)));
+                return Outcome::Dead(format!("`{name}` does not exist{advice}"));
+            }
+            if resolves_names {
                 return Outcome::LeftAlone;
             }
         }
