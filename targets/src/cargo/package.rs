@@ -1,6 +1,6 @@
 //! [`Package`]: what a workspace member's manifest says of its library, features and dependencies.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cargo_metadata::{CrateType, Dependency, DependencyKind, Target, TargetKind};
 
@@ -120,6 +120,19 @@ impl Package {
     /// Whether it has a library that doctests can use.
     pub fn has_library(&self) -> bool {
         self.library().is_some()
+    }
+
+    /// The files that its binaries, examples, tests, benchmarks and build script start in.
+    pub fn program_roots(&self) -> impl Iterator<Item = &Path> {
+        let targets = self.metadata.targets.iter();
+        targets
+            .filter(|target| !is_library(target))
+            .map(|target| target.src_path.as_std_path())
+    }
+
+    /// The README as its manifest names it, which is the value of `CARGO_PKG_README`.
+    pub fn readme_as_written(&self) -> Option<&str> {
+        Some(self.metadata.readme.as_ref()?.as_str())
     }
 
     pub(super) fn is_proc_macro(&self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! [`of_expansion`] does that for a library, from its expanded source. [`of_file`] does it for a
 //! file that no expansion covers, such as a binary's. [`editable_texts`] gives the docs whose fences
-//! can be rewritten.
+//! can be rewritten, and [`inclusions`] the files that docs include under any `cfg`.
 //!
 //! A *fragment* is one `///` line, block comment or `#[doc]` attribute. An item's docs are its
 //! fragments, joined.
@@ -11,6 +11,7 @@ mod attributes;
 mod evaluate;
 mod expanded;
 mod header;
+mod included;
 mod join;
 mod locate;
 mod macro_calls;
@@ -26,6 +27,7 @@ use self::attributes::TestOptions;
 pub use self::{
     evaluate::Surroundings,
     expanded::of_expansion,
+    included::{Inclusion, conditions_of_module, inclusions},
     locate::IsOff,
     stored::Stored,
     written::{editable_texts, of_file},

@@ -110,6 +110,6 @@ pub(crate) fn collect(
         problems,
         notes: sources.notes,
     };
-    unselected::report(project, &mut collection, &rust)?;
+    unselected::report(project, &mut collection, &rust, &sources.folders)?;
     Ok(collection)
 }

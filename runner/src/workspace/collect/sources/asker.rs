@@ -14,7 +14,7 @@ pub(super) struct Asker {
     /// Their `exclude` applies to what is found, and so does the rest where no package has its own.
     pub(super) settings: Arc<Settings>,
     /// Whether it is the command line. The operator may name what an untrusted checkout may not.
-    is_operator: bool,
+    pub(super) is_operator: bool,
 }
 
 impl Asker {

@@ -1,7 +1,10 @@
 //! What a folder gives: its Markdown, its books and its packages' doc comments, through links too.
 //! [`Sources::add_folder`] is the way in.
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use dtrun_document::text::abridged;
 
@@ -9,8 +12,30 @@ use super::{Sources, asker::Asker, books, contents::Contents};
 use crate::{
     Error,
     files::paths,
-    workspace::project::{MANIFEST, Project},
+    workspace::{
+        project::{MANIFEST, Project},
+        settings::Settings,
+    },
 };
+
+/// A folder that the command line names. Its Rust files that are in no library are not selected.
+pub(crate) struct NamedFolder {
+    pub(crate) path: PathBuf,
+    /// Their `exclude` applies to what it holds.
+    pub(crate) settings: Arc<Settings>,
+    /// Whether it gave no source. That is an error, unless it holds doc comments to name.
+    pub(crate) gives_nothing: bool,
+}
+
+impl NamedFolder {
+    /// The error for one that gives nothing.
+    pub(crate) fn error(&self, project: &Project) -> Error {
+        Error::NoSources(format!(
+            "`./{}` holds no Markdown files, and no library of a selected package",
+            project.own_checkout().shown(&self.path).display()
+        ))
+    }
+}
 
 impl Sources {
     /// Takes all that a folder holds. One that gives nothing was surely named by mistake, and is an error.
@@ -41,11 +66,15 @@ impl Sources {
         }
         let has_library = self.add_libraries_in(project, asker, folder, &contents)?;
 
-        if !is_book && !has_markdown && !has_library {
-            return Err(Error::NoSources(format!(
-                "`./{}` holds no Markdown files, and no library of a selected package",
-                project.own_checkout().shown(folder).display()
-            )));
+        let named = NamedFolder {
+            path: folder.to_owned(),
+            settings: asker.settings.clone(),
+            gives_nothing: !is_book && !has_markdown && !has_library,
+        };
+        if asker.is_operator && !project.host.config.doc {
+            self.folders.push(named);
+        } else if named.gives_nothing {
+            return Err(named.error(project));
         }
         Ok(())
     }

@@ -32,7 +32,9 @@ use crate::{
     },
 };
 
-pub(super) use self::{asker::is_off_limits, contents::Contents, defaults::home_folders};
+pub(super) use self::{
+    asker::is_off_limits, contents::Contents, defaults::home_folders, folders::NamedFolder,
+};
 
 /// What a source is.
 #[derive(Debug)]
@@ -66,6 +68,8 @@ pub(super) struct Sources {
     pub(super) list: Vec<Source>,
     /// The books that are checked whole.
     pub(super) books: Vec<Arc<Book>>,
+    /// The folders that the command line names.
+    pub(super) folders: Vec<NamedFolder>,
     /// What was left out, each with the way to mend it.
     pub(super) notes: Vec<String>,
     /// Each source's index in the list, by its real path.
@@ -120,7 +124,13 @@ impl Sources {
         let has_chosen_members = config.sources.is_empty()
             && !project.selected()?.is_empty()
             && (config.cargo.workspace || !config.cargo.packages.is_empty());
-        if sources.list.is_empty() && sources.books.is_empty() && !has_chosen_members {
+        // What such a folder lacks is told once its Rust files have been searched.
+        let has_empty_folder = sources.folders.iter().any(|folder| folder.gives_nothing);
+        if sources.list.is_empty()
+            && sources.books.is_empty()
+            && !has_chosen_members
+            && !has_empty_folder
+        {
             let message = if config.doc {
                 "there are no doc comments to check: `--doc` needs a package with a library, or `.rs` files"
             } else {

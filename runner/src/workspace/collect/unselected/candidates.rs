@@ -4,79 +4,142 @@
 use std::{
     collections::{BTreeSet, HashSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use rayon::prelude::*;
 
 use crate::{
     Error,
-    files::paths,
+    files::{Checkout, paths},
     workspace::{
         collect::{
             Collection,
             rust_sources::RustSource,
-            sources::{self, Contents},
+            sources::{self, Contents, NamedFolder},
         },
         project::Project,
+        settings::Settings,
     },
 };
+
+/// A file that was not selected.
+pub(super) struct Candidate {
+    pub(super) path: PathBuf,
+    /// The checkout that it lies in.
+    pub(super) checkout: Arc<Checkout>,
+}
 
 /// The files that were not selected, before anything is known of what they hold.
 #[derive(Default)]
 pub(super) struct Candidates {
-    pub(super) markdown: Vec<PathBuf>,
-    pub(super) rust: Vec<PathBuf>,
+    pub(super) markdown: Vec<Candidate>,
+    pub(super) rust: Vec<Candidate>,
     /// The folders that could not be listed.
     pub(super) unreadable: BTreeSet<PathBuf>,
 }
 
+/// The state of one search.
+struct Search {
+    /// The files that are selected, or are candidates already.
+    seen: HashSet<PathBuf>,
+    library_folders: HashSet<PathBuf>,
+    chosen_members: Option<Vec<PathBuf>>,
+    found: Candidates,
+}
+
+/// How a folder came to be searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reason {
+    /// The run has no path, and is about this folder.
+    Home,
+    /// The command line names it, so all its Markdown is selected.
+    Named,
+}
+
 impl Candidates {
-    /// Searches the folders that a run with no path is about.
+    /// Searches the folders that were `named`, or those that a run with no path is about.
     pub(super) fn find(
         project: &mut Project,
         collection: &Collection,
         rust: &[RustSource],
+        named: &[NamedFolder],
     ) -> Result<Self, Error> {
-        let mut seen = selected_files(collection, rust);
-        let library_folders = library_folders(rust);
-        let chosen_members = chosen_members(project)?;
-
-        let mut candidates = Self::default();
-        for home in sources::home_folders(project)? {
-            let contents = Contents::of(project, &home.path, &home.settings)?;
-            for fault in contents.unreadable {
-                candidates.unreadable.insert(fault.path);
-            }
-            for file in contents.files {
-                let path = if file.is_link {
-                    file.path.canonicalize().unwrap_or(file.path)
-                } else {
-                    file.path
-                };
-                let is_markdown = paths::is_markdown(&path);
-                let is_source = is_markdown
-                    || (paths::is_rust(&path) && !is_in_library(&library_folders, &path));
-                if !is_source || !seen.insert(path.clone()) || home.settings.excludes(&path) {
-                    continue;
-                }
-                // Another member's files do not count against those that flags have chosen.
-                if let Some(chosen) = &chosen_members
-                    && let Some(member) = project.member_around(&path)
-                    && !chosen.contains(&member.folder)
-                {
-                    continue;
-                }
-                if !may_be_read(project, &path) {
-                    continue;
-                }
-                if is_markdown {
-                    candidates.markdown.push(path);
-                } else {
-                    candidates.rust.push(path);
-                }
+        let has_path = !project.host.config.sources.is_empty();
+        if has_path && named.is_empty() {
+            return Ok(Self::default());
+        }
+        let mut search = Search {
+            seen: selected_files(collection, rust),
+            library_folders: library_folders(project, rust),
+            chosen_members: chosen_members(project)?,
+            found: Self::default(),
+        };
+        for folder in named {
+            search.add_folder(project, &folder.path, &folder.settings, Reason::Named)?;
+        }
+        if !has_path {
+            for home in sources::home_folders(project)? {
+                search.add_folder(project, &home.path, &home.settings, Reason::Home)?;
             }
         }
-        Ok(candidates)
+        Ok(search.found)
+    }
+}
+
+impl Search {
+    fn add_folder(
+        &mut self,
+        project: &mut Project,
+        folder: &Path,
+        settings: &Arc<Settings>,
+        reason: Reason,
+    ) -> Result<(), Error> {
+        let checkout = match reason {
+            Reason::Home => project.own_checkout().clone(),
+            Reason::Named => project.checkout(folder)?,
+        };
+        let contents = Contents::of(project, folder, settings)?;
+        for fault in contents.unreadable {
+            self.found.unreadable.insert(fault.path);
+        }
+        for file in contents.files {
+            let path = if file.is_link {
+                file.path.canonicalize().unwrap_or(file.path)
+            } else {
+                file.path
+            };
+            let is_markdown = reason == Reason::Home && paths::is_markdown(&path);
+            let is_source = is_markdown
+                || (paths::is_rust(&path) && !is_in_library(&self.library_folders, &path));
+            if !is_source || !self.seen.insert(path.clone()) || settings.excludes(&path) {
+                continue;
+            }
+            // Another member's files do not count against those that flags have chosen.
+            if let Some(chosen) = &self.chosen_members
+                && let Some(member) = project.member_around(&path)
+                && !chosen.contains(&member.folder)
+            {
+                continue;
+            }
+            // A file that nobody asked for is read only if it is not off limits.
+            let is_asked_for = reason == Reason::Named && !file.is_link;
+            if !path.starts_with(&checkout.root)
+                || (!is_asked_for && sources::is_off_limits(project, &path))
+            {
+                continue;
+            }
+            let candidate = Candidate {
+                path,
+                checkout: checkout.clone(),
+            };
+            if is_markdown {
+                self.found.markdown.push(candidate);
+            } else {
+                self.found.rust.push(candidate);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -92,11 +155,6 @@ fn chosen_members(project: &Project) -> Result<Option<Vec<PathBuf>>, Error> {
     } else {
         Ok(None)
     }
-}
-
-/// Nobody named the file, so it is read only if it is in the checkout and not off limits there.
-fn may_be_read(project: &Project, file: &Path) -> bool {
-    file.starts_with(&project.own_checkout().root) && !sources::is_off_limits(project, file)
 }
 
 /// The files that the run has read as sources, or as parts of them.
@@ -139,18 +197,34 @@ fn selected_files(collection: &Collection, rust: &[RustSource]) -> HashSet<PathB
         .collect()
 }
 
-/// The `src` folders that hold a selected library and no `main.rs`. A file there that the compiler
-/// did not read is under a `cfg` that is off, and its doc comments are selected wherever it is on.
-fn library_folders(rust: &[RustSource]) -> HashSet<PathBuf> {
+/// The selected folders of a `src` that holds only a library. A file there that the compiler did not
+/// read is under a `cfg` that is off, and its doc comments are selected wherever it is on.
+fn library_folders(project: &Project, rust: &[RustSource]) -> HashSet<PathBuf> {
     let mut folders = HashSet::new();
     for source in rust {
-        let folder = source.package_context.folder.join("src");
-        if source.is_library && folder.starts_with(&source.path) && !folder.join("main.rs").exists()
-        {
-            folders.insert(folder);
+        let package = &source.package_context.folder;
+        let src = package.join("src");
+        if !source.is_library || !has_only_library_in_src(project, package) {
+            continue;
+        }
+        if src.starts_with(&source.path) {
+            folders.insert(src);
+        } else if !source.path.starts_with(src.join("bin")) {
+            folders.insert(source.path.clone());
         }
     }
     folders
+}
+
+/// Whether no program of the package in that folder starts in its `src`, other than in `src/bin`.
+pub(super) fn has_only_library_in_src(project: &Project, package: &Path) -> bool {
+    let src = package.join("src");
+    let binaries = src.join("bin");
+    project.member_around(package).is_some_and(|member| {
+        !member
+            .program_roots()
+            .any(|root| root.starts_with(&src) && !root.starts_with(&binaries))
+    })
 }
 
 /// Whether a file is below one of the [`library_folders`], and not among its binaries.

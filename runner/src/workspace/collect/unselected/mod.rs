@@ -1,16 +1,22 @@
-//! Finds the files that hold Rust blocks and that a run with no path did not select.
-//! [`report`] is the way in.
+//! Finds the files that hold Rust blocks and that a run did not select, though it is about their
+//! folder, and the blocks that are lost because a `cfg` is off. [`report`] is the way in.
 
 mod candidates;
+mod included;
 mod probe;
+mod switched_off;
 
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use self::{candidates::Candidates, probe::Probe};
-use super::{Collection, rust_sources::RustSource};
-use crate::{Error, Severity, files::paths, workspace::project::Project};
+use self::{
+    candidates::{Candidate, Candidates},
+    included::{Included, is_excluded},
+    probe::Probe,
+};
+use super::{Collection, rust_sources::RustSource, sources::NamedFolder};
+use crate::{Error, Severity, workspace::project::Project};
 
 /// How many files a note names. The search stops soon after it has more.
 const MOST_NAMED: usize = 8;
@@ -23,14 +29,26 @@ pub(super) fn report(
     project: &mut Project,
     collection: &mut Collection,
     rust: &[RustSource],
+    named: &[NamedFolder],
 ) -> Result<(), Error> {
-    let config = project.host.config;
-    // With a path or `--doc`, the user has said what to leave out.
-    if !config.sources.is_empty() || config.doc {
+    // With `--doc`, the user has asked for just what `cargo test --doc` takes.
+    if project.host.config.doc {
         return Ok(());
     }
-    let candidates = Candidates::find(project, collection, rust)?;
-    let probe = Probe::new(project.own_checkout(), &collection.pages);
+    let candidates = Candidates::find(project, collection, rust, named)?;
+    let included = Included::new(project, collection);
+    let probe = Probe::new(&included, &collection.pages);
+    for folder in named {
+        if folder.gives_nothing
+            && !candidates
+                .rust
+                .iter()
+                .any(|file| file.path.starts_with(&folder.path) && counts(project, &probe, file))
+        {
+            return Err(folder.error(project));
+        }
+    }
+
     let mut lists = Vec::new();
     if let Some(names) = names_of_those_with_blocks(project, &probe, &candidates.markdown) {
         lists.push(format!(
@@ -44,17 +62,26 @@ pub(super) fn report(
     }
 
     let mend = "name them, or list them under `sources` or `exclude` in dtrun.toml";
+    let mut switched_off = switched_off::notes(project, collection, rust, &included);
     // An error, such as a library that does not build, is the better account of why there is no block.
     let has_errors = collection
         .problems
         .iter()
         .any(|problem| problem.severity == Severity::Error);
-    if collection.entries.is_empty() && !lists.is_empty() && !has_errors {
-        return Err(Error::NoSources(format!(
-            "no Rust block was found, but {}; {mend}",
-            lists.join(", and ")
-        )));
+    if collection.entries.is_empty() && !has_errors {
+        let mut reasons = Vec::new();
+        if !lists.is_empty() {
+            reasons.push(format!("{}; {mend}", lists.join(", and ")));
+        }
+        reasons.append(&mut switched_off);
+        if !reasons.is_empty() {
+            return Err(Error::NoSources(format!(
+                "no Rust block was found, but {}",
+                reasons.join("\n")
+            )));
+        }
     }
+    collection.notes.append(&mut switched_off);
     for list in lists {
         collection.notes.push(format!("{list}; {mend}"));
     }
@@ -72,14 +99,14 @@ pub(super) fn report(
 fn names_of_those_with_blocks(
     project: &Project,
     probe: &Probe,
-    files: &[PathBuf],
+    files: &[Candidate],
 ) -> Option<String> {
     let mut found = Vec::new();
     for chunk in files.chunks(FILES_AT_ONCE) {
         let with_blocks = chunk
             .par_iter()
-            .map(PathBuf::as_path)
-            .filter(|file| probe.holds_blocks(file) && !is_excluded(project, file));
+            .filter(|file| counts(project, probe, file))
+            .map(|file| file.path.as_path());
         found.par_extend(with_blocks);
         if found.len() > MOST_NAMED {
             break;
@@ -91,11 +118,9 @@ fn names_of_those_with_blocks(
     Some(listed(project, &found))
 }
 
-/// Whether the `dtrun.toml` of the file's own package leaves it out. One that is broken does not, and
-/// its mistakes are reported when that package is checked.
-fn is_excluded(project: &Project, file: &Path) -> bool {
-    let settings = project.settings_for(paths::folder_of(file), &project.settings);
-    settings.is_ok_and(|settings| settings.excludes(file))
+/// Whether a file is one to name.
+fn counts(project: &Project, probe: &Probe, file: &Candidate) -> bool {
+    probe.holds_blocks(file) && !is_excluded(project, &file.path)
 }
 
 /// The names of the first [`MOST_NAMED`] files.

@@ -9,6 +9,10 @@ use dtrun_document::{
 };
 use memchr::memmem;
 
+use super::{
+    candidates::Candidate,
+    included::{self, Included},
+};
 use crate::{
     Severity,
     files::{self, Checkout, paths},
@@ -26,14 +30,14 @@ const INDENTED_CODE: [&str; 2] = ["///     ", "//!     "];
 
 /// Looks into the files that a run did not select.
 pub(super) struct Probe<'a> {
-    checkout: &'a Checkout,
+    included: &'a Included<'a>,
     /// The source folders of the books that the run has read.
     book_sources: HashSet<&'a Path>,
 }
 
 impl<'a> Probe<'a> {
     /// `pages` are those that the run has read.
-    pub(super) fn new(checkout: &'a Checkout, pages: &'a [Page]) -> Self {
+    pub(super) fn new(included: &'a Included<'a>, pages: &'a [Page]) -> Self {
         let mut book_sources = HashSet::new();
         for page in pages {
             if let Some(book) = &page.book {
@@ -41,23 +45,40 @@ impl<'a> Probe<'a> {
             }
         }
         Self {
-            checkout,
+            included,
             book_sources,
         }
     }
 
     /// A file that cannot be read or parsed counts, since nothing shows that it holds none.
-    pub(super) fn holds_blocks(&self, path: &Path) -> bool {
-        let Ok(bytes) = self.checkout.read_listed(path) else {
+    pub(super) fn holds_blocks(&self, candidate: &Candidate) -> bool {
+        let Candidate { path, checkout } = candidate;
+        let Ok(bytes) = checkout.read_listed(path) else {
             return true;
         };
-        if !may_hold_blocks(path, &bytes) {
+        let may_include = paths::is_rust(path) && contains_any(&bytes, &[included::SIGN]);
+        let may_hold_own = may_hold_blocks(path, &bytes);
+        if !may_include && !may_hold_own {
             return false;
         }
         let text = String::from_utf8_lossy(&bytes).into_owned();
-        let file = SourceFile::new(path.to_owned(), self.checkout.shown(path), text);
+        let file = SourceFile::new(path.clone(), checkout.shown(path), text);
         if paths::is_markdown(path) {
-            return has_blocks(&file, &MappedText::of_file(&file), self.dialect_of(path));
+            return has_blocks(
+                &file,
+                &MappedText::of_file(&file),
+                self.dialect_of(path, checkout),
+            );
+        }
+        if may_include {
+            for inclusion in self.included.by(&file, checkout) {
+                if self.included.unchecked_blocks(&inclusion.file) > 0 {
+                    return true;
+                }
+            }
+        }
+        if !may_hold_own {
+            return false;
         }
         match doc_comments::editable_texts(&file) {
             Ok(texts) => texts
@@ -69,7 +90,7 @@ impl<'a> Probe<'a> {
 
     /// A page below a book may be a chapter, where a fence with no language is Rust. What is left over
     /// of a book that the run has read is not.
-    fn dialect_of(&self, page: &Path) -> Dialect {
+    fn dialect_of(&self, page: &Path, checkout: &Checkout) -> Dialect {
         let Some(source) = paths::above(paths::folder_of(page), book::SUMMARY) else {
             return Dialect::Plain;
         };
@@ -77,7 +98,7 @@ impl<'a> Probe<'a> {
             return Dialect::Plain;
         }
         let has_settings = paths::above(source, book::MANIFEST)
-            .is_some_and(|folder| folder.starts_with(&self.checkout.root));
+            .is_some_and(|folder| folder.starts_with(&checkout.root));
         if has_settings
             || (source.ends_with("src")
                 && files::is_book_without_settings(paths::folder_of(source)))
