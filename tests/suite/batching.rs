@@ -318,3 +318,21 @@ fn crate_visibility_is_as_at_a_crate_s_root() {
     ];
     assert_eq!(readme(text.concat()).check("-j1", 4).summary("warnings"), 0);
 }
+
+#[test]
+fn a_warning_is_worded_as_alone_and_keeps_its_block_in_the_batch() {
+    let library = "//! ```\n//! p::S.old();\n//! ```\n".repeat(2)
+        + "pub struct S; impl S { #[deprecated] pub fn old(&self) {} }";
+    let project = crate::project()
+        .package(".", "p", "", &library)
+        .env("DTRUN_LOG", "debug");
+    let batched = project.check("--fresh -j1", 2);
+    batched
+        .says("building a batch")
+        .never_says("leaves its batch");
+    assert_eq!(batched.events("problem").len(), 2);
+    assert_eq!(
+        batched.events("problem"),
+        project.check("--isolate", 2).events("problem")
+    );
+}

@@ -226,3 +226,29 @@ pub fn load(name: TokenStream) -> TokenStream {
         .file("number", "1");
     notices_edit(&project, "number", "1", "22");
 }
+
+#[test]
+fn the_log_says_why_the_cache_missed() {
+    let project = readme(block(
+        "expect=runs",
+        r#"std::fs::read("data.txt").unwrap();"#,
+    ))
+    .file("data.txt", "one")
+    .env("DTRUN_LOG", "debug");
+    project
+        .check("", 1)
+        .says("cache miss: its code or scope is new");
+    project.check("", 1).never_says("cache miss");
+    project.write("data.txt", "other");
+    project
+        .check("", 1)
+        .says("cache miss: a file that it names");
+    project
+        .check("--timeout 20s", 1)
+        .says("cache miss: its directives, limits");
+    project.write("dtrun.toml", "rustc-flags = [\"--cfg=other\"]");
+    project
+        .check("", 1)
+        .says("cache miss: its libraries, flags")
+        .says(r#"block{at="README.md:1 on native"}"#);
+}

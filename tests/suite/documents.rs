@@ -164,16 +164,20 @@ fn a_withheld_variable_satisfies_no_expectation() {
             "should_panic",
             r#"std::env::var_os("TIDE").expect("high water");"#,
         ),
+        ("should_panic", r#"assert!(std::env::var("TIDE").is_ok());"#),
         ("compile_fail", r#"env!("TIDE");"#),
+        ("compile_fail", r#"env!("TIDE", "set it");"#),
         ("", "1> std::env::var(\"TIDE\").unwrap()\n** panic"),
     ];
-    let project = readme(uses.map(|(words, code)| block(words, code)).concat());
-    project.check("", 4);
+    let removes_it = r#"unsafe { std::env::remove_var("TIDE") }; std::env::var("TIDE").unwrap();"#;
+    let text =
+        uses.map(|(words, code)| block(words, code)).concat() + &block("should_panic", removes_it);
+    let project = readme(text);
+    project.check("", 7);
 
     // The outcomes are now in the cache, and must not pass where cargo would have seen the variable.
     let run = project.env("TIDE", "high").json("");
-    assert_eq!(
-        run.says("--allow-env TIDE").verdicts(),
-        ["failed wrong-failure"; 4]
-    );
+    let verdicts = run.says("--allow-env TIDE").verdicts();
+    assert_eq!(verdicts[..6], ["failed wrong-failure"; 6]);
+    assert_eq!(verdicts[6], "passed");
 }

@@ -51,8 +51,12 @@ fn the_log_shows_only_dtruns_own_events_on_standard_error() {
     assert_eq!(run.exits(0).verdicts(), ["passed", "passed"]);
     assert!(run.stderr.contains(" DEBUG dtrun"), "{}", run.stderr);
     for line in run.stderr.lines() {
-        // A line starts with the time, the level and the module.
-        let module = line.split_whitespace().nth(2).unwrap();
+        // A line starts with the time, the level, the block if there is one, and the module.
+        let (_, rest) = line.split_once("DEBUG ").unwrap();
+        let module = match rest.strip_prefix("block{at=\"README.md:1 on ") {
+            Some(in_block) => in_block.split_once("}: ").unwrap().1,
+            None => rest,
+        };
         assert!(module.starts_with("dtrun"), "{line}");
     }
 

@@ -20,7 +20,7 @@ use crate::{
 
 /// Parses the code of each document. One has the same number here as in the collection.
 pub(super) fn analyze(collection: &Collection) -> Vec<AnalyzedDocument<'_>> {
-    let numbered = collection.entries.par_iter().enumerate();
+    let numbered = collection.documents.par_iter().enumerate();
     numbered
         .map(|(number, selected)| {
             AnalyzedDocument::new(number, &selected.document, settings_of(selected))
@@ -82,7 +82,7 @@ fn add_plans<'a>(
     collection: &'a Collection,
     group: &mut BlockGroup<'a>,
 ) -> Result<(), Error> {
-    let selected = &collection.entries[group.document.number];
+    let selected = &collection.documents[group.document.number];
     let host = project.host.toolchain()?.host();
     for target in &collection.builds.targets {
         let mut wanted = BTreeSet::new();
@@ -112,7 +112,7 @@ fn libraries<'a>(
     blocks: &[BlockNumber],
     target: &Target,
 ) -> Result<Libraries<'a>, Error> {
-    let context = &collection.entries[document.number].package_context;
+    let context = &collection.documents[document.number].package_context;
     let platform = &target.platform;
     let Some(prepared) = collection.builds.prepared(context, platform) else {
         return Ok(Libraries::Missing(

@@ -90,7 +90,7 @@ impl Scheduler<'_, '_> {
 
     /// A task for `job`, which is that of `planned` or is for the same document.
     fn task(&self, id: usize, job: Arc<Job>, planned: &PlannedJob) -> Result<Task, Error> {
-        let selected = &self.collection.entries[planned.document.number];
+        let selected = &self.collection.documents[planned.document.number];
         let file = &selected.document.file.path;
         let cache = selected
             .package_context
@@ -141,7 +141,7 @@ impl Scheduler<'_, '_> {
         }
         inspect::each_block(group, &judged, self.inspector);
 
-        let checkout = &self.collection.entries[group.document.number]
+        let checkout = &self.collection.documents[group.document.number]
             .package_context
             .checkout;
         let results = results::of_group(group, &judged, checkout);

@@ -72,7 +72,7 @@ pub(super) fn due(
     documents: &[AnalyzedDocument],
 ) -> Result<Vec<Due>, Error> {
     let mut due = Vec::new();
-    for (selected, document) in collection.entries.iter().zip(documents) {
+    for (selected, document) in collection.documents.iter().zip(documents) {
         let host = project.host.toolchain()?.host();
         for number in groups(project, document).into_iter().flatten() {
             for platform in platforms(selected, number, host) {

@@ -55,7 +55,7 @@ struct Identity<'a> {
 fn distinct_blocks(collection: &Collection) -> Vec<ListedBlock> {
     let mut seen = HashSet::new();
     let mut blocks = Vec::new();
-    for selected in &collection.entries {
+    for selected in &collection.documents {
         for block in selected.wanted_blocks() {
             let identity = Identity {
                 file: &block.fence.at.file.path,

@@ -21,7 +21,7 @@ struct Attempt {
 impl Executor<'_> {
     pub(super) fn run_alone(&self, task: &Task) -> Result<TimedOutcome, Error> {
         let started = Instant::now();
-        let outcome = match self.compile_with_bypasses(&task.job)? {
+        let outcome = match task.log_span().in_scope(|| self.compile_with_bypasses(&task.job))? {
             Some(attempt) => self.outcome_of(task, &attempt.compiled)?,
             None => Outcome::rejected(Rejection::Broken(
                 "a statement here never finishes, so rustc cannot check the code that is built on it".into(),

@@ -15,7 +15,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{Task, task::PackId};
+use super::{
+    Task,
+    task::{KeyParts, PackId},
+};
 use crate::{
     files::{Digest, changed_since},
     job::{Batching, BuildEnv, Job, Message, Outcome, Rejection},
@@ -27,6 +30,7 @@ const MOST_TEXT: usize = 1 << 20;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct CachedOutcome {
     key: Digest,
+    parts: KeyParts,
     outcome: Outcome,
     inputs: Vec<Input>,
 }
@@ -77,8 +81,10 @@ impl Cache {
             debug!(block = ?task, "the cache is not used: it is off, or the block has a grant or no jail");
             return None;
         };
-        let Some(entry) = self.open(&slot.pack).lock().find(&slot.pack, slot.key) else {
-            debug!(block = ?task, "cache miss: the block, its settings or its libraries are new, or it failed last time");
+        let pack = self.open(&slot.pack);
+        let found = pack.lock().find(&slot.pack, slot.key);
+        let Some(entry) = found else {
+            debug!(block = ?task, "cache miss: {}", pack.lock().reason_for_miss(slot.parts));
             return None;
         };
         for input in &entry.inputs {
@@ -97,6 +103,7 @@ impl Cache {
             Ok(inputs) => {
                 let entry = CachedOutcome {
                     key: slot.key,
+                    parts: slot.parts,
                     outcome: outcome.clone(),
                     inputs,
                 };
@@ -161,6 +168,28 @@ impl OpenPack {
             self.stored = Some(entries.map(|entry| (entry.key, entry)).collect());
         }
         self.stored.as_ref()?.get(&key).cloned()
+    }
+
+    /// Says how a key that is not here differs from that of the entry which is most like it.
+    fn reason_for_miss(&self, wanted: KeyParts) -> &'static str {
+        let mut same_program = Vec::new();
+        for entry in self.stored.iter().flat_map(HashMap::values) {
+            if entry.parts.program == wanted.program {
+                same_program.push(entry.parts);
+            }
+        }
+        if same_program.is_empty() {
+            return "its code or scope is new, or its last outcome was not kept";
+        }
+        same_program.retain(|parts| parts.build == wanted.build);
+        if same_program.is_empty() {
+            return "its libraries, flags or toolchain have changed";
+        }
+        same_program.retain(|parts| parts.files == wanted.files);
+        if same_program.is_empty() {
+            return "a file that it names or may read has changed";
+        }
+        "its directives, limits or expected text have changed"
     }
 
     fn save(self, id: &PackId) {

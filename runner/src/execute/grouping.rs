@@ -35,12 +35,31 @@ struct CrateSettings<'a> {
 
 impl<'a> CrateSettings<'a> {
     fn of(job: &'a Job) -> Self {
+        // A batch is compiled with the settings of its first job. Every field is named here, so that a new
+        // one cannot be shared by mistake.
+        let Job {
+            env,
+            source,
+            edition,
+            grant,
+            batching,
+            // These are looked at afterwards, or rule a batch out altogether.
+            named_crates: _,
+            test_harness: _,
+            includes_files: _,
+            name: _,
+            // These do not change how a program is compiled.
+            runs: _,
+            files: _,
+            reads_unlisted_files: _,
+            expectations: _,
+        } = job;
         Self {
-            env: job.env.digest(),
-            should_fail: matches!(job.batching, Batching::IfItFails(_)),
-            edition: job.edition,
-            header: job.source.header_text(),
-            grant: &job.grant,
+            env: env.digest(),
+            should_fail: matches!(batching, Batching::IfItFails(_)),
+            edition: *edition,
+            header: source.header_text(),
+            grant,
         }
     }
 }
@@ -48,22 +67,22 @@ impl<'a> CrateSettings<'a> {
 /// Deals tasks into batches that keep so many cores busy, the largest first. A task that must be built
 /// alone is a batch of one.
 pub(super) fn into_batches<'t>(tasks: &[&'t Task], cores: usize) -> Vec<Vec<&'t Task>> {
-    let mut sociable = Vec::new();
+    let mut batchable = Vec::new();
     let mut lone = Vec::new();
     for &task in tasks {
         if let Batching::Never(reason) = task.job.batching {
             debug!(block = ?task, reason, "a block is built alone");
             lone.push(vec![task]);
         } else {
-            sociable.push(task);
+            batchable.push(task);
         }
     }
 
-    let total = weight(&sociable);
+    let total = weight(&batchable);
     let rounds = total.div_ceil(LARGEST_BATCH * cores).max(1);
     let share = (total / (cores * rounds)).max(SMALLEST_BATCH);
     let mut batches = Vec::new();
-    for compatible in grouped(&sociable, CrateSettings::of) {
+    for compatible in grouped(&batchable, CrateSettings::of) {
         for group in by_loaded_crates(&compatible) {
             batches.extend(split(group, share));
         }
@@ -111,10 +130,9 @@ fn split(mut tasks: Vec<&Task>, share: usize) -> Vec<Vec<&Task>> {
     // Programs that are only compiled go together, so that their batch needs no linking.
     // One that sleeps goes first, to do that while the others work.
     tasks.sort_by_cached_key(|task| {
-        (
-            task.job.emit() == Emit::Object,
-            !task.job.source.text.contains("sleep("),
-        )
+        let is_only_compiled = task.job.emit() == Emit::Object;
+        let stays_awake = !task.job.source.text.contains("sleep(");
+        (is_only_compiled, stays_awake)
     });
 
     let total = weight(&tasks);

@@ -55,8 +55,14 @@ impl Executor<'_> {
         path: PathBuf,
         bytes: &[u8],
     ) -> Result<Result<Executable, Rejection>, Error> {
-        let Execution::Wasm(interface) = job.env.target().execution else {
-            return Ok(Ok(Executable::Process(path)));
+        let interface = match job.env.target().execution {
+            Execution::Wasm(interface) => interface,
+            Execution::Process(_) => return Ok(Ok(Executable::Process(path))),
+            Execution::Never | Execution::Needs(_) => {
+                return Err(Error::Internal(
+                    "a job has runs on a platform that runs nothing".into(),
+                ));
+            }
         };
         Ok(match self.wasm()?.load(bytes, interface) {
             Ok(module) => Ok(Executable::Wasm(module)),
@@ -85,6 +91,7 @@ impl Executor<'_> {
     ) -> Result<Vec<Trace>, Error> {
         let source = &task.job.source;
         let traces = task.job.runs.par_iter().map(|run| {
+            let _in_log = task.log_span().entered();
             let ticket = Ticket::new(number, run.selected, run.stop);
             let stdin = if source.is_observed() {
                 ticket.bytes()

@@ -3,6 +3,7 @@
 use std::{fmt, path::Path, sync::Arc};
 
 use dtrun_document::text::Position;
+use serde::{Deserialize, Serialize};
 
 use super::staging::{self, StagedFiles};
 use crate::{
@@ -35,6 +36,15 @@ pub(crate) struct CachePlace<'a> {
 pub(super) struct CacheSlot {
     pub(super) pack: PackId,
     pub(super) key: Digest,
+    pub(super) parts: KeyParts,
+}
+
+/// Short digests of some of what went into a key. They only serve to say in the log why a key is new.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct KeyParts {
+    pub(super) program: u64,
+    pub(super) build: u64,
+    pub(super) files: u64,
 }
 
 /// One file of the cache. It holds the outcomes of one source file on one platform, so a warm run reads few.
@@ -55,10 +65,7 @@ impl Task {
         // What a block did with a grant, or outside the jail, depends on the world, so that is never kept.
         let is_confined = job.grant.is_empty() && job.env.spec.jail.confines();
         let slot = match cache {
-            Some(cache) if is_confined => Some(CacheSlot {
-                pack: pack(cache, &job),
-                key: key(&job, &staged)?,
-            }),
+            Some(cache) if is_confined => Some(slot(cache, &job, &staged)?),
             _ => None,
         };
         Ok(Self {
@@ -69,6 +76,26 @@ impl Task {
             place,
         })
     }
+
+    /// Puts its place before what is logged meanwhile, such as the commands that are run for it.
+    pub(super) fn log_span(&self) -> tracing::Span {
+        tracing::debug_span!("block", at = ?self)
+    }
+}
+
+/// The key is a digest of the whole job, and of the files that it is known to read before it is built.
+fn slot(cache: CachePlace, job: &Job, staged: &StagedFiles) -> Result<CacheSlot, Error> {
+    let files = digest_of_files(job, staged)?;
+    let parts = KeyParts {
+        program: Digest::of(&job.source.text).number(),
+        build: job.env.digest().number(),
+        files: files.number(),
+    };
+    Ok(CacheSlot {
+        pack: pack(cache, job),
+        key: Digest::of_value(&(job, files, *harness::DIGEST)),
+        parts,
+    })
 }
 
 fn pack(cache: CachePlace, job: &Job) -> PackId {
@@ -81,21 +108,18 @@ fn pack(cache: CachePlace, job: &Job) -> PackId {
     }
 }
 
-/// A digest of the whole job, and of the files that it is known to read before it is built.
-fn key(job: &Job, staged: &StagedFiles) -> Result<Digest, Error> {
+fn digest_of_files(job: &Job, staged: &StagedFiles) -> Result<Digest, Error> {
     let checkout = &job.env.checkout;
-    let mut key = DigestBuilder::new();
-    key.add(Digest::of_value(job));
-    key.add(*harness::DIGEST);
+    let mut digest = DigestBuilder::new();
     // rustc does not know what a procedural macro or the assembler reads, so all files count.
     if job.reads_unlisted_files {
-        key.add(checkout.data_stamp());
+        digest.add(checkout.data_stamp());
     }
     for (copy, file) in staged {
-        key.add(copy.as_os_str().as_encoded_bytes());
-        key.add(checkout.digest(file)?);
+        digest.add(copy.as_os_str().as_encoded_bytes());
+        digest.add(checkout.digest(file)?);
     }
-    Ok(key.finish())
+    Ok(digest.finish())
 }
 
 /// Its place and platform, quoted so that a file's name stays text in the log.

@@ -274,19 +274,14 @@ pub(super) fn admit_imports(root: String, channel: Channel) -> String {
     }
 }
 
-/// A digest of every text here. The harness is part of every job, so it is part of every key.
+/// A digest of all the code that turns a job's source into a crate. What that adds is part of every job,
+/// so it is part of every key.
 pub(crate) static DIGEST: LazyLock<Digest> = LazyLock::new(|| {
-    Digest::of(
-        [
-            COMMON,
-            NOT_RUN,
-            RUN,
-            STREAMS,
-            NOT_SERVED,
-            SERVER_SOURCE,
-            IMPORTS,
-            FINISH,
-        ]
-        .concat(),
-    )
+    let files = [
+        include_str!("harness.rs"),
+        include_str!("crate_root.rs"),
+        include_str!("bypass.rs"),
+        SERVER_SOURCE,
+    ];
+    Digest::of_value(&files)
 });

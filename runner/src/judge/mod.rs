@@ -111,8 +111,8 @@ pub(crate) fn judge(plan: &PlatformPlan, executed: &[Executed]) -> Decision {
             None => programs.push(evidence),
         }
     }
-    for stages in programs.chunk_by(|_, next| next.planned.is_later_stage) {
-        judge.stages(stages);
+    for segments in programs.chunk_by(|_, next| next.planned.is_later_segment) {
+        judge.segments(segments);
     }
 
     if !judge.needed.is_empty() {
@@ -151,23 +151,23 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Judges the stages of one scope's program. Mostly there is only one. A stage may need a later member
-    /// to settle a type or use a name, and its members are then judged together with the next stage's.
-    fn stages(&mut self, stages: &[Evidence]) {
+    /// Judges the segments of one scope's program. Mostly there is only one. A segment may need a later member
+    /// to settle a type or use a name, and its members are then judged together with the next segment's.
+    fn segments(&mut self, segments: &[Evidence]) {
         let mut first_waiting = None;
-        for (position, &stage) in stages.iter().enumerate() {
+        for (position, &segment) in segments.iter().enumerate() {
             let widened;
-            let mut evidence = stage;
+            let mut evidence = segment;
             if let Some(first) = first_waiting.take() {
-                self.set_aside(stage);
-                widened = stage.planned.widened(first);
+                self.set_aside(segment);
+                widened = segment.planned.widened(first);
                 let Some(further) = self.further(&widened) else {
                     return;
                 };
                 evidence = further;
             }
 
-            if position + 1 < stages.len() && culprit::needs_later_code(evidence.outcome()) {
+            if position + 1 < segments.len() && culprit::needs_later_code(evidence.outcome()) {
                 self.set_aside(evidence);
                 first_waiting = Some(evidence.planned.first_subject().number);
             } else {
@@ -186,9 +186,11 @@ impl<'a> Judge<'a> {
     /// Judges the subjects of one program. `cut_off` is the broken member that it was cut short of.
     fn program(&mut self, evidence: Evidence, cut_off: Option<BlockNumber>) {
         let mut has_failed_run = false;
-        match &evidence.outcome().rejection {
-            Some(rejection) => self.rejected(evidence, rejection, cut_off),
-            None => has_failed_run = !self.built(evidence) && !evidence.job().runs.is_empty(),
+        if let Some(rejection) = &evidence.outcome().rejection {
+            self.rejected(evidence, rejection, cut_off);
+        } else {
+            let all_pass = self.built(evidence);
+            has_failed_run = !all_pass && !evidence.job().runs.is_empty();
         }
         if !has_failed_run {
             self.verdicts.worth_keeping.push(evidence.number);

@@ -31,6 +31,8 @@ const REFUSALS: &[&str] = &[
     "can't sleep",
 ];
 
+const READS_OF_VARIABLES: [&str; 5] = ["var(", "var_os(", "vars(", "vars_os(", "option_env!"];
+
 /// Whether a text has the system's words for a refusal.
 pub(super) fn is_in(text: &str) -> bool {
     REFUSALS.iter().any(|refusal| text.contains(refusal))
@@ -38,13 +40,9 @@ pub(super) fn is_in(text: &str) -> bool {
 
 /// Whether a refusal may be why the compiler reported an error.
 pub(super) fn explains_error(evidence: Evidence, error: &Message) -> bool {
-    let mut withheld = evidence.timed.withheld_variables.iter();
-    is_in(&error.full_text())
-        || withheld.any(|name| {
-            error
-                .text
-                .contains(&format!("environment variable `{name}`"))
-        })
+    // `env!` can be given any message, and the `None` of `option_env!` can cause any error.
+    let reads_variable = evidence.job().source.text.contains("env!");
+    is_in(&error.full_text()) || (reads_variable && !evidence.timed.withheld_variables.is_empty())
 }
 
 /// Whether a refusal may be why a run crashed.
@@ -62,10 +60,13 @@ pub(super) fn explains_text(evidence: Evidence, text: &str) -> bool {
 
 /// The variable that a program which said this may have crashed for lack of, if dtrun has withheld one.
 pub(super) fn missed_variable<'a>(evidence: Evidence<'a>, text: &str) -> Option<&'a str> {
-    // These two give `None` for a missing variable, and so leave no word of it.
     let code = &evidence.job().source.text;
-    let may_be_silent = code.contains("var_os") || code.contains("option_env!");
-    if says_variable_is_missing(text) || may_be_silent {
+    if code.contains("remove_var(") {
+        return None;
+    }
+    // Code that reads a variable need leave no word of it, as with `var("A").is_ok()`.
+    let reads_variable = READS_OF_VARIABLES.iter().any(|call| code.contains(call));
+    if reads_variable || says_variable_is_missing(text) {
         return evidence
             .timed
             .withheld_variables

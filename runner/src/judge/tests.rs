@@ -204,7 +204,7 @@ fn an_error_that_points_nowhere_is_found_by_halving() {
 }
 
 #[test]
-fn a_stage_that_only_lacks_a_type_is_judged_with_the_next() {
+fn a_segment_that_only_lacks_a_type_is_judged_with_the_next() {
     let blocks = [
         ("scope=inherited", "struct A; let BAD = Vec::new();"),
         ("scope=inherited", "impl A {} settle();"),

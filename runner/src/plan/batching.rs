@@ -88,8 +88,10 @@ fn reason_in_directives(recipe: &Recipe, first: NumberedBlock) -> Option<&'stati
             return Some("it expects a warning");
         }
     }
-    let last_prompt = &first.block.valid_transcript()?.prompts[recipe.probe?];
-    if last_prompt.failure().is_some() {
+    if let Some(transcript) = first.block.valid_transcript()
+        && let Some(last_prompt) = recipe.probe
+        && transcript.prompts[last_prompt].failure().is_some()
+    {
         return Some("it ends in a prompt that should not compile");
     }
     None

@@ -122,9 +122,9 @@ impl<'a> PlatformPlan<'a> {
                     Some(probe.prompt),
                 ));
             }
-            for (number, stage) in partial::stages(parts).into_iter().enumerate() {
-                let mut job = PlannedJob::new(document, env, stage, None);
-                job.is_later_stage = number > 0;
+            for (number, segment) in partial::segments(parts).into_iter().enumerate() {
+                let mut job = PlannedJob::new(document, env, segment, None);
+                job.is_later_segment = number > 0;
                 self.jobs.push(job);
             }
         }

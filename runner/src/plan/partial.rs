@@ -19,9 +19,9 @@ pub(super) struct Probe<'a> {
 }
 
 /// Splits a chain before each member whose `impl`s could change what the members before it mean.
-/// Each stage decides its own members, and is built on those of the stages before.
-pub(super) fn stages(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
-    let mut stages = Vec::new();
+/// Each segment decides its own members, and is built on those of the segments before.
+pub(super) fn segments(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
+    let mut segments = Vec::new();
     let mut earlier_code = EarlierCode::default();
     for position in 0..parts.len() {
         let part = parts[position];
@@ -33,14 +33,14 @@ pub(super) fn stages(mut parts: Vec<Part>) -> Vec<Vec<Part>> {
         let reaches_back = earlier_code.add(&impls);
         let follows_subject = position > 0 && parts[position - 1].role == Role::Subject;
         if reaches_back && follows_subject && !part.is_flat {
-            stages.push(parts[..position].to_vec());
+            segments.push(parts[..position].to_vec());
             for earlier in &mut parts[..position] {
                 *earlier = earlier.with_subject_as(Role::Scope);
             }
         }
     }
-    stages.push(parts);
-    stages
+    segments.push(parts);
+    segments
 }
 
 /// A probe for each prompt that should not compile, and for each that is followed by an `impl` which it
@@ -60,6 +60,7 @@ pub(super) fn probes<'a>(parts: &[Part<'a>]) -> Vec<Probe<'a>> {
                 probes.push(probe(parts, position, prompt));
                 continue;
             }
+            // The earlier prompt is taken, so that two `impl`s in a row do not get two probes for it.
             if reaches_back && let Some(earlier) = last_ordinary_prompt.take() {
                 probes.push(probe(parts, position, earlier));
             }

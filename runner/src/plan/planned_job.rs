@@ -29,7 +29,7 @@ pub(crate) struct PlannedJob<'a> {
     /// The prompt at which it ends, if it is only there to show whether a transcript compiles so far.
     pub(crate) probe: Option<usize>,
     /// Whether it goes on with the chain of the job before it.
-    pub(crate) is_later_stage: bool,
+    pub(crate) is_later_segment: bool,
 }
 
 impl<'a> PlannedJob<'a> {
@@ -87,7 +87,7 @@ impl<'a> PlannedJob<'a> {
             parts,
             map: program.map,
             probe,
-            is_later_stage: false,
+            is_later_segment: false,
         }
     }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
 
+use super::path_roots::{self, Imports};
 use crate::rust::tokens::{is_any_word, is_group, is_punct, is_word, top_level};
 
 /// Words that reach beyond a module, or reveal that the block is in one.
@@ -93,6 +94,7 @@ struct Level {
     /// How many of those are the braces of a `mod`.
     modules: usize,
     within: Within,
+    imports: Imports,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -129,7 +131,11 @@ pub(super) fn survey(stream: TokenStream) -> Survey {
                     if word == "super" && leaves_modules(&tokens[index..], level.modules) {
                         mentions.needs_own_crate = true;
                     }
-                    mentions.note_word(word.trim_start_matches("r#"), level.within, before, after);
+                    let word = word.trim_start_matches("r#");
+                    if path_roots::is_root(level.imports, before, after) {
+                        mentions.path_roots.insert(word.to_owned());
+                    }
+                    mentions.note_word(word, level.within, before, after);
                 }
                 TokenTree::Punct(_) => {}
             }
@@ -143,6 +149,7 @@ impl Level {
     /// The level inside a group at this level, which follows the tokens `before`.
     fn inside(mut self, group: &Group, before: &[TokenTree]) -> Self {
         self.depth += 1;
+        self.imports = self.imports.inside(group, before);
         match group.delimiter() {
             Delimiter::Bracket if opens_attribute(before) => self.within = Within::Attribute,
             Delimiter::Parenthesis if is_word(before.last(), "pub") => {
@@ -169,22 +176,6 @@ fn opens_attribute(tokens: &[TokenTree]) -> bool {
 fn leaves_modules(path: &[TokenTree], modules: usize) -> bool {
     // Each `super::` is three tokens.
     (0..=modules).all(|step| is_word(path.get(3 * step), "super"))
-}
-
-/// Whether the name between these tokens is the first of a path, or is imported by itself.
-fn starts_path(before: &[TokenTree], after: &[TokenTree]) -> bool {
-    /// After one of these, `::` starts a path, and does not continue one.
-    const KEYWORDS: [&str; 8] = ["use", "as", "impl", "dyn", "for", "in", "mut", "return"];
-    if let [.., earlier @ TokenTree::Ident(_), first, second] = before
-        && is_punct(Some(first), ':')
-        && is_punct(Some(second), ':')
-        && !is_any_word(Some(earlier), &KEYWORDS)
-    {
-        return false;
-    }
-    let leads_path = is_punct(after.first(), ':') && is_punct(after.get(1), ':');
-    let is_imported = is_any_word(before.last(), &["use", "crate"]) || is_word(after.first(), "as");
-    leads_path || is_imported
 }
 
 /// Whether a macro is one of the standard library's that define nothing.
@@ -231,9 +222,6 @@ impl Mentions {
 
     /// Notes a word that stands between the tokens `before` and `after`.
     fn note_word(&mut self, word: &str, within: Within, before: &[TokenTree], after: &[TokenTree]) {
-        if starts_path(before, after) {
-            self.path_roots.insert(word.to_owned());
-        }
         let previous = before.last();
         let has_bang = is_punct(after.first(), '!');
         if has_bang {

@@ -8,6 +8,7 @@ mod flow;
 mod impls;
 mod mains;
 mod mentions;
+mod path_roots;
 mod statements;
 mod unparsed;
 

@@ -12,7 +12,7 @@ use crate::{
     Error,
     execute::{Task, diagnostics},
     job::{
-        Outcome, Rejection,
+        Message, Outcome, Rejection,
         bypass::Reached,
         crate_root::{FILE_PREFIX, MODULE_PREFIX},
     },
@@ -76,10 +76,11 @@ impl CompiledBatch<'_> {
         let mut found = Vec::new();
         for start in memchr::memmem::find_iter(executable, MODULE_PREFIX) {
             let end = executable.len().min(start + MODULE_NAME_BYTES);
-            if let Some(index) = number_after(
-                &String::from_utf8_lossy(&executable[start..end]),
-                MODULE_PREFIX,
-            ) && self
+            let name = String::from_utf8_lossy(&executable[start..end]);
+            let Some(index) = number_after(&name, MODULE_PREFIX) else {
+                continue;
+            };
+            if self
                 .tasks
                 .get(index)
                 .is_some_and(|task| !task.job.runs.is_empty())
@@ -112,7 +113,7 @@ impl CompiledBatch<'_> {
                 });
                 let outcome = &mut outcomes[index];
                 if diagnostic.level != Level::Error {
-                    outcome.warnings.push(message);
+                    outcome.warnings.push(without_module_paths(message));
                 } else if let Some(Rejection::Errors(errors)) = &mut outcome.rejection {
                     errors.push(message);
                 } else {
@@ -121,6 +122,24 @@ impl CompiledBatch<'_> {
             }
         }
         outcomes
+    }
+}
+
+/// A warning as it would be worded in a crate of its own. In a batch, rustc may spell a library's path
+/// through the `extern crate` of any of the modules.
+fn without_module_paths(mut warning: Message) -> Message {
+    remove_module_paths(&mut warning.text);
+    for label in &mut warning.labels {
+        remove_module_paths(&mut label.remark);
+    }
+    warning
+}
+
+fn remove_module_paths(text: &mut String) {
+    while let Some(start) = text.find(MODULE_PREFIX)
+        && let Some(length) = text[start..].find("::")
+    {
+        text.replace_range(start..start + length + "::".len(), "");
     }
 }
 

@@ -150,12 +150,12 @@ impl Executor<'_> {
     /// Checks a batch that has built as a whole, and then each of its jobs.
     fn confirm_runs(&self, batch: &CompiledBatch, deliver: Deliver) -> Result<(), Error> {
         let tasks = batch.tasks;
-        let mut leavers = BTreeMap::new();
+        let mut doubtful = BTreeMap::new();
         for index in batch.modules_with_dead_ends()? {
-            leavers.insert(index, "a statement in it never finishes");
+            doubtful.insert(index, "a statement in it never finishes");
         }
         if batch.emit == Emit::Object {
-            return self.confirm_each(batch, None, &leavers, deliver);
+            return self.confirm_each(batch, None, &doubtful, deliver);
         }
 
         if batch.compiled.has_global_effects()? {
@@ -168,7 +168,7 @@ impl Executor<'_> {
         let first = &tasks[0].job;
         let (path, bytes) = batch.compiled.executable()?;
         for index in batch.running_modules_named_in(&bytes) {
-            leavers.insert(index, "its module path is in the executable");
+            doubtful.insert(index, "its module path is in the executable");
         }
 
         let executable = if can_be_served(first, &bytes) {
@@ -179,23 +179,23 @@ impl Executor<'_> {
                 Err(_) => return self.in_halves(tasks, "it cannot be loaded", deliver),
             }
         };
-        self.confirm_each(batch, Some(&executable), &leavers, deliver)
+        self.confirm_each(batch, Some(&executable), &doubtful, deliver)
     }
 
-    /// Makes each job's runs, and delivers it if they go as they should. `leavers` has the numbers of the
+    /// Makes each job's runs, and delivers it if they go as they should. `doubtful` has the numbers of the
     /// jobs that must be built alone anyway, each with the reason.
     fn confirm_each(
         &self,
         batch: &CompiledBatch,
         executable: Option<&Executable>,
-        leavers: &BTreeMap<usize, &str>,
+        doubtful: &BTreeMap<usize, &str>,
         deliver: Deliver,
     ) -> Result<(), Error> {
         let compile_time = batch.time_for_each();
         let outcomes = batch.outcomes().into_par_iter().enumerate().with_max_len(4);
         outcomes.try_for_each(|(index, mut outcome): (usize, Outcome)| {
             let task = batch.tasks[index];
-            if let Some(reason) = leavers.get(&index) {
+            if let Some(reason) = doubtful.get(&index) {
                 return self.leave_batch(&[task], reason, deliver);
             }
             if outcome.warnings.iter().any(may_come_of_being_a_module) {
@@ -234,7 +234,6 @@ fn can_be_served(job: &Job, executable: &[u8]) -> bool {
 /// At a crate's root a private item is as visible as a `pub(crate)` one, and in a module it is not.
 fn may_come_of_being_a_module(warning: &Message) -> bool {
     warning.has_code(&["private_interfaces", "private_bounds"])
-        || warning.full_text().contains(MODULE_PREFIX)
 }
 
 /// Whether a job's runs in a batch can be taken for what they would be alone.

@@ -36,13 +36,13 @@ struct Style<'a> {
 
 /// Proposes the formatted code of every block. Each that rustfmt fails on is left, with an error.
 pub(crate) fn propose(project: &Project, collection: &Collection) -> Result<Proposal, Error> {
-    propose_for(project, collection.entries.iter())
+    propose_for(project, collection.documents.iter())
 }
 
 /// Formats the blocks whose configuration says `format = true`, and gives whether any file changed.
 pub(crate) fn in_place(project: &Project, collection: &Collection) -> Result<bool, Error> {
     let documents = collection
-        .entries
+        .documents
         .iter()
         .filter(|selected| selected.package_context.settings.format);
     let proposal = propose_for(project, documents)?;

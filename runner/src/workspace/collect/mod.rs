@@ -44,7 +44,7 @@ pub(crate) struct SelectedDocument {
 /// All that a run is to check, with the libraries that its blocks need.
 pub(crate) struct Collection {
     /// The documents that have a block which was asked for: pages first, then doc comments.
-    pub(crate) entries: Vec<SelectedDocument>,
+    pub(crate) documents: Vec<SelectedDocument>,
     /// Every Markdown file that was read. One with no block still has links to check.
     pub(crate) pages: Vec<Page>,
     /// The contexts that builds were requested for, in the order of their ids.
@@ -103,7 +103,7 @@ pub(crate) fn collect(
     problems.append(&mut builder.builds.problems);
 
     let mut collection = Collection {
-        entries: documents.selected,
+        documents: documents.selected,
         pages,
         package_contexts: builder.package_contexts(),
         builds: builder.builds,

@@ -164,7 +164,7 @@ fn selected_files(collection: &Collection, rust: &[RustSource]) -> HashSet<PathB
         files.insert(page.file.path.as_path());
         files.extend(page.included_files());
     }
-    for selected in &collection.entries {
+    for selected in &collection.documents {
         for block in selected.wanted_blocks() {
             files.insert(&block.fence.at.file.path);
         }

@@ -68,7 +68,7 @@ pub(super) fn report(
         .problems
         .iter()
         .any(|problem| problem.severity == Severity::Error);
-    if collection.entries.is_empty() && !has_errors {
+    if collection.documents.is_empty() && !has_errors {
         let mut reasons = Vec::new();
         if !lists.is_empty() {
             reasons.push(format!("{}; {mend}", lists.join(", and ")));
