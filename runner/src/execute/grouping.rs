@@ -16,9 +16,9 @@ use crate::{
     job::{Batching, Job},
 };
 
-/// Below this weight, starting another rustc costs more than it saves.
-const SMALLEST_BATCH: usize = 6_000;
-/// Above this, rustc's memory and the cost of a rebuild grow for no gain.
+/// Starting another rustc and linker takes about as long as compiling this weight.
+const WEIGHT_OF_A_BATCH: usize = 6_000;
+/// Above this weight, rustc's memory and the cost of a rebuild grow for no gain.
 const LARGEST_BATCH: usize = 400_000;
 /// What a program weighs beyond the bytes of its source.
 const WEIGHT_OF_A_MODULE: usize = 200;
@@ -78,15 +78,11 @@ pub(super) fn into_batches<'t>(tasks: &[&'t Task], cores: usize) -> Vec<Vec<&'t 
         }
     }
 
-    let total = weight(&batchable);
-    let rounds = total.div_ceil(LARGEST_BATCH * cores).max(1);
-    let share = (total / (cores * rounds)).max(SMALLEST_BATCH);
-    let mut batches = Vec::new();
+    let mut groups = Vec::new();
     for compatible in grouped(&batchable, CrateSettings::of) {
-        for group in by_loaded_crates(&compatible) {
-            batches.extend(split(group, share));
-        }
+        groups.extend(by_loaded_crates(&compatible));
     }
+    let mut batches = split(groups, cores);
     batches.append(&mut lone);
     batches.sort_by_cached_key(|batch| Reverse(weight(batch)));
     batches
@@ -125,28 +121,49 @@ fn by_loaded_crates<'t>(tasks: &[&'t Task]) -> Vec<Vec<&'t Task>> {
     groups
 }
 
-/// Deals tasks that can share a crate into batches of about the weight `share`.
-fn split(mut tasks: Vec<&Task>, share: usize) -> Vec<Vec<&Task>> {
-    // Programs that are only compiled go together, so that their batch needs no linking.
-    // One that sleeps goes first, to do that while the others work.
+/// Splits groups, each of which could be one crate, so that every core gets about as much work.
+///
+/// The groups are laid end to end, and that line is cut into equal shares. A core that gets several small
+/// groups so gets less of a large one.
+fn split(mut groups: Vec<Vec<&Task>>, cores: usize) -> Vec<Vec<&Task>> {
+    groups.sort_by_cached_key(|group| weight(group));
+    let between_groups = groups.len().saturating_sub(1) * WEIGHT_OF_A_BATCH;
+    let total = groups.iter().map(|group| weight(group)).sum::<usize>() + between_groups;
+    let rounds = total.div_ceil(LARGEST_BATCH * cores).max(1);
+    let share = (total / (cores * rounds)).max(WEIGHT_OF_A_BATCH);
+    let shares = ((total + share / 2) / share).max(1);
+
+    let mut batches = Vec::new();
+    let mut laid = 0;
+    for mut group in groups {
+        let is_worth_cutting = weight(&group) > WEIGHT_OF_A_BATCH;
+        sort_for_cutting(&mut group);
+        let mut by_share: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+        for task in group {
+            // A task belongs to the share in which its middle lies.
+            let own = weight(&[task]);
+            let number = if is_worth_cutting {
+                (laid + own / 2) * shares / total
+            } else {
+                0
+            };
+            by_share.entry(number).or_default().push(task);
+            laid += own;
+        }
+        batches.extend(by_share.into_values());
+        laid += WEIGHT_OF_A_BATCH;
+    }
+    batches
+}
+
+/// Programs that are only compiled go together, so that their batch needs no linking. One that sleeps goes
+/// first, to do that while the others work.
+fn sort_for_cutting(tasks: &mut [&Task]) {
     tasks.sort_by_cached_key(|task| {
         let is_only_compiled = task.job.emit() == Emit::Object;
         let stays_awake = !task.job.source.text.contains("sleep(");
         (is_only_compiled, stays_awake)
     });
-
-    let total = weight(&tasks);
-    let count = ((total + share / 2) / share).max(1);
-    let mut batches = vec![Vec::new(); count];
-    let mut dealt = 0;
-    for task in tasks {
-        // A task goes to the batch in which its middle lies.
-        let own = weight(&[task]);
-        batches[(dealt + own / 2) * count / total].push(task);
-        dealt += own;
-    }
-    batches.retain(|batch| !batch.is_empty());
-    batches
 }
 
 /// A rough measure of how long rustc takes over these programs.
