@@ -103,8 +103,7 @@ fn has_global_symbol(file: &File) -> bool {
 }
 
 fn is_mangled(symbol: &str) -> bool {
-    // LLVM gives a private constant a global name of its own when several objects share it.
-    symbol.starts_with("_ZN") || symbol.starts_with("_R") || symbol.contains(".llvm.")
+    symbol.starts_with("_ZN") || symbol.starts_with("_R")
 }
 
 /// Whether a linked program runs nothing before `main` but what the C runtime and `std` always do:
@@ -116,22 +115,18 @@ pub fn has_no_constructors(executable: &[u8]) -> bool {
     section_size(&file, ".init_array") <= USUAL_INIT_ARRAY_SIZE
         && section_size(&file, ".preinit_array") == 0
         && section_size(&file, ".ctors") == 0
-        && other_shared_libraries(executable).is_empty()
+        && !needs_other_shared_library(&file)
 }
 
-/// The file names of the shared libraries that a program needs, beyond the system's.
-fn other_shared_libraries(executable: &[u8]) -> Vec<String> {
-    let Ok(file) = File::parse(executable) else {
-        return Vec::new();
-    };
-    let names = section_bytes(&file, ".dynstr").unwrap_or_default();
-    let mut libraries = Vec::new();
+/// Whether a program needs a shared library beyond the system's.
+fn needs_other_shared_library(file: &File) -> bool {
+    let names = section_bytes(file, ".dynstr").unwrap_or_default();
     for name in String::from_utf8_lossy(names).split('\0') {
         if name.contains(".so") && !SYSTEM_LIBRARIES.iter().any(|known| name.starts_with(known)) {
-            libraries.push(name.to_owned());
+            return true;
         }
     }
-    libraries
+    false
 }
 
 fn section_bytes<'a>(file: &File<'a>, name: &str) -> Option<&'a [u8]> {

@@ -19,6 +19,7 @@ mod platforms;
 mod reports;
 mod rewriting;
 mod sources;
+mod unselected;
 mod untrusted;
 
 use dtrun_tests::Project;

@@ -47,9 +47,7 @@ fn require_run(verdict: &Verdict, should_run: bool) -> Result<(), Error> {
 
 /// `verdicts` are those of blocks that can affect each other, on one platform.
 fn require_causes(verdicts: &[&Verdict], problems: &[Problem]) -> Result<(), Error> {
-    let has_cause = verdicts
-        .iter()
-        .any(|verdict| matches!(verdict.status, Status::Failed(_)))
+    let has_cause = verdicts.iter().any(|verdict| verdict.is_failure())
         || problems
             .iter()
             .any(|problem| problem.severity == Severity::Error);

@@ -9,7 +9,7 @@ use crate::{
     workspace::{
         collect::{Collection, Lines, Page},
         links,
-        project::Project,
+        project::{MANIFEST, Project},
     },
 };
 
@@ -58,7 +58,7 @@ pub(super) fn in_partition(project: &Project, collection: &Collection) -> Vec<Pr
     for problem in &collection.problems {
         let file = paths::normalized(&project.host.cwd.join(&problem.location.file));
         // A broken build may hide blocks of every share, so none of them may end green.
-        if file.ends_with("Cargo.toml") || is_in_partition(project, &file, "") {
+        if file.ends_with(MANIFEST) || is_in_partition(project, &file, "") {
             problems.push(problem.clone());
         }
     }

@@ -77,9 +77,7 @@ impl<'a> JudgedPlan<'a> {
 
 impl Results {
     pub(super) fn has_failed_block(&self) -> bool {
-        self.verdicts
-            .iter()
-            .any(|verdict| matches!(verdict.status, Status::Failed(_)))
+        self.verdicts.iter().any(Verdict::is_failure)
     }
 
     fn add_block(

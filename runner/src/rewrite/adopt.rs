@@ -17,7 +17,7 @@ pub(crate) fn propose(judged: &JudgedBlock) -> Proposal {
     let mut ignore_words = Vec::new();
     let mut first_advice = None;
     for platform in &judged.platforms {
-        if !matches!(platform.judgement.status, Status::Failed(_)) {
+        if !platform.judgement.is_failure() {
             continue;
         }
         match better_than_ignoring(platform.judgement, passes_somewhere) {
